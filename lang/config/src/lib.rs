@@ -1,0 +1,1 @@
+//! Addresses, version constraints, the module model and provider schemas.
