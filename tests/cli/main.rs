@@ -1,0 +1,3 @@
+//! Tests of the `subsoil` binary, one module for each topic.
+
+mod support;

@@ -1,0 +1,12 @@
+//! What the tests drive the real binary with: a throwaway home, a loopback server and real git.
+
+// Each topic uses its own part of this.
+#![allow(dead_code, unused_imports)]
+
+mod repository;
+mod sandbox;
+mod server;
+
+pub use repository::Repository;
+pub use sandbox::{Outcome, Sandbox};
+pub use server::{Fault, Reply, Request, Server};
