@@ -1,0 +1,163 @@
+//! Calls a function: arity, conversion, nulls, unknowns, marks and limits are handled here, once.
+
+use std::ops::Deref;
+
+use super::signature::{Implementation, MarkHandling, Needs};
+use super::{Arity, Function, Host, Kind, Param, Purity};
+use crate::{Error, ErrorKind, Marks, Number, Result, Type, Unknown, Value, View, convert, limits};
+
+/// The arguments of a call, converted as its parameters ask. Dereferences to a slice of them.
+pub struct Call<'a> {
+    args: Vec<Value>,
+    /// The marks that were taken off the arguments, for the result to get.
+    pub marks: Marks,
+    pub(super) host: &'a dyn Host,
+}
+
+impl Function {
+    /// Calls the function. A [special](Function::special) one only has its arguments checked, and
+    /// gives an unknown.
+    pub fn call(&self, args: &[Value], host: &dyn Host) -> Result<Value> {
+        let call = self.prepare(args, host)?;
+        let result = self.run(&call).map_err(|error| self.conceal(error, args))?;
+        limits::check(&result)?;
+        limits::check_string(result.as_str().map_or(0, |text| text.len()))?;
+        Ok(result.with_marks(call.marks))
+    }
+
+    /// Checks and converts the arguments.
+    pub fn prepare<'a>(&self, args: &[Value], host: &'a dyn Host) -> Result<Call<'a>> {
+        self.check_arity(args.len())?;
+        let mut call = Call { args: Vec::with_capacity(args.len()), marks: Marks::NONE, host };
+        for (index, (param, arg)) in self.bind(args).enumerate() {
+            let arg = param.accept(arg).map_err(|error| error.at(index))?;
+            let (marks, arg) = match param.marks {
+                MarkHandling::All => (arg.deep_marks(), arg.unmarked_deep()),
+                MarkHandling::Top => (arg.marks(), arg.unmarked()),
+                MarkHandling::None => (Marks::NONE, arg),
+            };
+            call.marks |= marks;
+            call.args.push(arg);
+        }
+        Ok(call)
+    }
+
+    /// With too many arguments, the error's `argument` is the first extra one.
+    pub fn check_arity(&self, count: usize) -> Result<()> {
+        if let Some(missing) = self.params.get(count).filter(|param| param.arity == Arity::Required)
+        {
+            let message =
+                format!("{} needs a value for its {:?} parameter", self.name, missing.name);
+            return Err(Error::new(ErrorKind::Arity, message));
+        } else if count > 0 && self.param(count - 1).is_none() {
+            let most = self.params.len();
+            let plural = if most == 1 { "" } else { "s" };
+            let message =
+                format!("{} takes at most {most} argument{plural}, not {count}", self.name);
+            return Err(Error::new(ErrorKind::Arity, message).at(most));
+        }
+        Ok(())
+    }
+
+    fn bind<'a>(&self, args: &'a [Value]) -> impl Iterator<Item = (&Param, &'a Value)> {
+        (0..).map_while(|index| self.param(index)).zip(args)
+    }
+
+    fn run(&self, call: &Call<'_>) -> Result<Value> {
+        if matches!(self.purity, Purity::AtPlan | Purity::AtApply) && !call.host.runs_impure() {
+            let at_apply = self.purity == Purity::AtApply;
+            return Ok(call
+                .unknown(self.returns.ty())
+                .refine(|unknown| unknown.at_apply = at_apply));
+        }
+        let ready = self.bind(call).all(|(param, arg)| match param.needs {
+            Needs::Everything => arg.is_wholly_known(),
+            // The order and the number of a set's elements depend on all of them.
+            Needs::Top if matches!(arg.view(), View::Set(_)) => arg.bounds().exact().is_some(),
+            Needs::Top => arg.is_known(),
+            Needs::Nothing => true,
+        });
+        match (self.body, self.infer) {
+            (Implementation::Native(body), _) if ready => body(call),
+            (_, Some(infer)) => infer(call),
+            _ if self.returns == Kind::Any => Ok(call.nullable_unknown(Type::Any)),
+            _ => Ok(call.unknown(self.returns.ty())),
+        }
+    }
+
+    /// A body may quote its arguments, so its message is dropped if one of them is marked.
+    fn conceal(&self, error: Error, args: &[Value]) -> Error {
+        if error.is_limit() || args.iter().all(|arg| arg.deep_marks().is_empty()) {
+            return error;
+        }
+        let kind = if error.kind == ErrorKind::File { ErrorKind::File } else { ErrorKind::Invalid };
+        let message =
+            format!("{} failed; the cause is hidden because it involves a secret", self.name);
+        let mut concealed = Error::new(kind, message);
+        concealed.argument = error.argument;
+        concealed
+    }
+}
+
+impl Param {
+    fn accept(&self, arg: &Value) -> Result<Value> {
+        if arg.is_null() && !self.nullable {
+            return Err(Error::new(ErrorKind::Null, format!("{:?} cannot be null", self.name)));
+        }
+        let fits = match (self.kind, arg.view()) {
+            (Kind::Sequence | Kind::Elements, View::List(_) | View::Tuple(_))
+            | (Kind::Mapping, View::Map(_) | View::Object(_)) => return Ok(arg.clone()),
+            (Kind::Sequence, _) => Type::is_sequence,
+            (Kind::Elements, _) => |ty: &Type| ty.is_sequence() || ty.is_set(),
+            (Kind::Mapping, _) => Type::is_mapping,
+            _ => return convert(arg, &self.kind.ty()),
+        };
+        match arg.ty() {
+            ty if ty == Type::Any || fits(&ty) => Ok(arg.clone()),
+            ty => Err(Error::mistyped(format!(
+                "a {} is required, not {}",
+                self.kind,
+                ty.with_article()
+            ))),
+        }
+    }
+}
+
+impl Call<'_> {
+    /// An unknown result that is not null.
+    pub fn unknown(&self, ty: Type) -> Value {
+        Value::from(Unknown::result(ty, self.iter())).loosen(self.iter().any(Value::is_loose))
+    }
+
+    pub fn nullable_unknown(&self, ty: Type) -> Value {
+        self.unknown(ty).refine(|unknown| unknown.not_null = false)
+    }
+
+    /// A string argument. Empty unless it is known.
+    pub fn str(&self, index: usize) -> &str {
+        self[index].as_str().map_or("", |text| text)
+    }
+
+    pub(super) fn number(&self, index: usize) -> Number {
+        self[index].as_number().cloned().unwrap_or_else(|| 0i64.into())
+    }
+
+    /// A number argument that has to be whole.
+    pub(super) fn int(&self, index: usize) -> Result<i64> {
+        let unfit = || Error::invalid("a whole number that fits in 64 bits is required").at(index);
+        self.number(index).to_i64().ok_or_else(unfit)
+    }
+
+    /// The elements of a list, set or tuple argument. Empty unless it is known.
+    pub(super) fn items(&self, index: usize) -> &[Value] {
+        self[index].as_items().unwrap_or_default()
+    }
+}
+
+impl Deref for Call<'_> {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.args
+    }
+}
