@@ -1,9 +1,9 @@
 //! Source files, and ranges within them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -54,6 +54,7 @@ pub struct SourceFile {
     /// The bytes as read, where they are not UTF-8. HCL allows that in comments.
     undecoded: Option<Vec<u8>>,
     line_starts: OnceLock<Vec<u32>>,
+    concealed: Mutex<BTreeSet<Span>>,
 }
 
 impl SourceFile {
@@ -73,7 +74,14 @@ impl SourceFile {
                 (text, Some(bytes))
             }
         };
-        Self { id, path, text, undecoded, line_starts: OnceLock::new() }
+        Self {
+            id,
+            path,
+            text,
+            undecoded,
+            line_starts: OnceLock::new(),
+            concealed: Mutex::default(),
+        }
     }
 
     pub fn id(&self) -> FileId {
@@ -94,12 +102,6 @@ impl SourceFile {
         self.undecoded.as_deref().unwrap_or(self.text.as_bytes())
     }
 
-    /// The offset of the first byte in `range` that is not UTF-8.
-    pub fn first_undecoded(&self, mut range: Range<usize>) -> Option<usize> {
-        let bytes = self.undecoded.as_ref()?;
-        range.find(|&at| bytes[at] != self.text.as_bytes()[at])
-    }
-
     pub fn span(&self, range: Range<usize>) -> Span {
         Span::new(self.id, range)
     }
@@ -107,6 +109,15 @@ impl SourceFile {
     /// The text under `span`. Empty if the span belongs to another version of the file.
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// Records that `span` spells out a sensitive value, which quotations of the file must hide.
+    pub fn conceal(&self, span: Span) {
+        self.concealed.lock().unwrap_or_else(PoisonError::into_inner).insert(span);
+    }
+
+    pub fn concealed(&self) -> BTreeSet<Span> {
+        self.concealed.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// The offset at which each line starts.
@@ -181,5 +192,56 @@ impl Sources {
     /// The text under `span`.
     pub fn text(&self, span: Span) -> String {
         self.get(span.file).slice(span).to_owned()
+    }
+}
+
+/// Text to parse: a whole file, or a decoded JSON string that holds native syntax.
+pub(crate) struct Excerpt<'a> {
+    pub file: &'a SourceFile,
+    pub text: &'a str,
+    /// Pairs of offsets in `text` and in the file, from which the two advance together.
+    /// Empty for a whole file.
+    pub anchors: Vec<(usize, usize)>,
+}
+
+impl<'a> Excerpt<'a> {
+    pub fn whole(file: &'a SourceFile) -> Self {
+        Self { file, text: file.text(), anchors: Vec::new() }
+    }
+
+    /// Where a range of `text` lies in the file.
+    #[inline]
+    pub fn span(&self, range: Range<usize>) -> Span {
+        self.file.span(self.translate(range, |pair| pair))
+    }
+
+    #[inline]
+    pub fn slice(&self, span: Span) -> &'a str {
+        let range = self.translate(span.range(), |(text, file)| (file, text));
+        self.text.get(range).unwrap_or_default()
+    }
+
+    #[inline]
+    fn translate(
+        &self,
+        range: Range<usize>,
+        direction: fn((usize, usize)) -> (usize, usize),
+    ) -> Range<usize> {
+        if self.anchors.is_empty() {
+            return range;
+        }
+        let translate = |offset| {
+            let after = self.anchors.partition_point(|&pair| direction(pair).0 <= offset);
+            let (from, to) = direction(self.anchors[after.saturating_sub(1)]);
+            (offset + to).saturating_sub(from)
+        };
+        translate(range.start)..translate(range.end)
+    }
+
+    /// The first byte in `range` that is not UTF-8. The peers let JSON strings hold any.
+    pub fn first_undecoded(&self, mut range: Range<usize>) -> Option<Span> {
+        let bytes = self.file.undecoded.as_ref().filter(|_| self.anchors.is_empty())?;
+        let at = range.find(|&at| bytes[at] != self.text.as_bytes()[at])?;
+        Some(self.span(at..at + 1))
     }
 }
