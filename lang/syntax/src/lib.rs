@@ -16,7 +16,7 @@ pub mod suggest;
 mod token;
 
 pub use diagnostic::{Code, Diagnostic, Edit, Finding, Fix, Label, Severity};
-pub use parser::{Parsed, parse, parse_expression, parse_template};
+pub use parser::{Parsed, parse, parse_expression, parse_quoted, parse_template};
 pub use source::{FileId, Position, SourceFile, Sources, Span};
 pub use token::{Token, TokenKind};
 

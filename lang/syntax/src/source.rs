@@ -61,7 +61,7 @@ impl SourceFile {
     /// Stands in `text` for a byte that is not UTF-8. It is one byte wide, so offsets hold.
     const UNDECODED: char = '\x1a';
 
-    fn new(id: FileId, path: PathBuf, bytes: Vec<u8>) -> Self {
+    pub(crate) fn new(id: FileId, path: PathBuf, bytes: Vec<u8>) -> Self {
         let (text, undecoded) = match String::from_utf8(bytes) {
             Ok(text) => (text, None),
             Err(error) => {

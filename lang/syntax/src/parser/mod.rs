@@ -43,6 +43,14 @@ pub fn parse_template(file: &SourceFile) -> Parsed<Expr> {
     template_in(&Excerpt::whole(file))
 }
 
+/// Parses the `text` of the quoted string at `span` as an expression, if it is one.
+pub fn parse_quoted(text: &str, span: Span) -> Option<Expr> {
+    let file = SourceFile::new(span.file, Default::default(), Vec::new());
+    let start = span.start as usize + usize::from(span.range().len() > text.len());
+    let parsed = expression_in(&Excerpt { file: &file, text, anchors: vec![(0, start)] });
+    parsed.diagnostics.is_empty().then_some(parsed.tree)
+}
+
 pub(crate) fn expression_in(excerpt: &Excerpt) -> Parsed<Expr> {
     let lexed = lexer::lex_excerpt(excerpt, false);
     run(excerpt, lexed, Outermost::Expression, |tokens| {
