@@ -9,6 +9,7 @@ mod host;
 mod invalid;
 pub mod module;
 mod provider;
+pub mod schema;
 pub mod secret;
 pub mod settings;
 pub mod shape;

@@ -1,0 +1,68 @@
+//! What every command starts from: the files, the settings and the way to report.
+
+use std::path::Path;
+
+use clap::builder::BoolishValueParser;
+use subsoil_analysis::{Options, Workspace};
+use subsoil_config::settings::Settings;
+use subsoil_syntax::Diagnostic;
+
+use crate::arguments::Global;
+use crate::report::{self, Stream};
+
+pub struct Context {
+    pub workspace: Workspace,
+    pub global: Global,
+}
+
+/// Why a command stopped. The status is then 1.
+pub struct Failure(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(vec![diagnostic])
+    }
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self(diagnostics)
+    }
+}
+
+/// The flags of every command that follows module calls.
+#[derive(clap::Args, Default)]
+pub struct TreeFlags {
+    /// Allow any constant expression as a module's source or version
+    #[arg(long, env = "SUBSOIL_CONSTANT_SOURCES", value_parser = BoolishValueParser::new())]
+    constant_sources: bool,
+}
+
+impl Context {
+    /// The settings of the module in `dir`. Flags and variables win over its files.
+    pub fn settings(&self, dir: &Path) -> Result<Settings, Failure> {
+        let settings = Settings::find(&*self.workspace.files, &self.workspace.sources, dir)?;
+        Ok(Settings { dialect: self.global.dialect.or(settings.dialect), ..settings })
+    }
+
+    /// How to load the tree whose root is in `dir`.
+    pub fn tree_options(
+        &self,
+        _dir: &Path,
+        settings: &Settings,
+        flags: &TreeFlags,
+    ) -> Result<Options, Failure> {
+        let constant_sources = flags.constant_sources || settings.constant_sources;
+        Ok(Options { dialect: settings.dialect, constant_sources })
+    }
+
+    /// Shows diagnostics to a person, on standard error.
+    pub fn report(&self, diagnostics: &[Diagnostic]) {
+        self.report_on(Stream::Stderr, diagnostics);
+    }
+
+    pub fn report_on(&self, stream: Stream, diagnostics: &[Diagnostic]) {
+        let color = !self.global.no_color && stream.wants_color();
+        stream.write(report::terminal(&self.workspace.sources, diagnostics, color));
+    }
+}

@@ -1,0 +1,69 @@
+//! Views of diagnostics, and the streams that they are written to.
+
+mod json;
+mod quotation;
+mod terminal;
+
+use std::io::{IsTerminal, Write};
+
+use subsoil_syntax::{Diagnostic, Severity};
+
+pub use json::Validation;
+pub use terminal::terminal;
+
+/// Results go to standard output. Progress and complaints go to standard error.
+#[derive(Debug, Clone, Copy)]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
+
+impl Stream {
+    /// A reader that has left, such as `head`, is no error. Any other failure ends the process.
+    pub fn write(self, text: impl AsRef<[u8]>) {
+        let send = |out: &mut dyn Write| out.write_all(text.as_ref()).and_then(|()| out.flush());
+        let outcome = match self {
+            Self::Stdout => send(&mut std::io::stdout().lock()),
+            Self::Stderr => send(&mut std::io::stderr().lock()),
+        };
+        if let Err(error) = outcome
+            && error.kind() != std::io::ErrorKind::BrokenPipe
+        {
+            _ = writeln!(std::io::stderr(), "Error: Cannot write the output: {error}");
+            std::process::exit(1);
+        }
+    }
+
+    pub fn write_json(self, value: &impl serde::Serialize) {
+        let text = serde_json::to_string_pretty(value).expect("reports have only string keys");
+        self.write(text + "\n");
+    }
+
+    pub fn wants_color(self) -> bool {
+        let is_terminal = match self {
+            Self::Stdout => std::io::stdout().is_terminal(),
+            Self::Stderr => std::io::stderr().is_terminal(),
+        };
+        is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+}
+
+pub fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Notice => "notice",
+    }
+}
+
+/// Such as `2 errors and 1 warning`.
+pub fn tally(diagnostics: &[Diagnostic]) -> String {
+    let counts =
+        [Severity::Error, Severity::Warning, Severity::Notice].into_iter().filter_map(|severity| {
+            let count =
+                diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
+            let plural = if count == 1 { "" } else { "s" };
+            (count > 0).then(|| format!("{count} {}{plural}", severity_name(severity)))
+        });
+    Vec::from_iter(counts).join(" and ")
+}
