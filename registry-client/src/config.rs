@@ -1,6 +1,7 @@
 //! The CLI configuration that subsoil shares with the peers: `.terraformrc`, `.tofurc` and kin.
 
 mod hcl1;
+mod installation;
 
 use std::{
     collections::HashMap,
@@ -12,6 +13,7 @@ use std::{
 use subsoil_config::{Dialect, Host};
 
 use self::hcl1::Node;
+pub use self::installation::{Installation, Method, Source};
 use crate::{Error, Result};
 
 /// The settings of all files together. Those that subsoil has no use for are ignored.
@@ -23,6 +25,9 @@ pub struct CliConfig {
     pub(crate) tokens: HashMap<Host, Setting<String>>,
     /// The name of a credentials helper, and its arguments.
     pub(crate) helper: Option<(String, Vec<String>)>,
+    pub installation: Installation,
+    plugin_cache_dir: Option<String>,
+    trusts_plugin_cache: bool,
     retries: Option<u32>,
     timeout_seconds: Option<u64>,
 }
@@ -109,6 +114,14 @@ impl CliConfig {
                         return Err("only one credentials_helper block is allowed.".to_owned());
                     }
                 }
+            }
+            "provider_installation" if self.installation.methods.is_some() => {
+                return Err("only one provider_installation block is allowed.".to_owned());
+            }
+            "provider_installation" => self.installation = Installation::parse(node)?,
+            "plugin_cache_dir" => self.plugin_cache_dir = node.text().map(str::to_owned),
+            "plugin_cache_may_break_dependency_lock_file" => {
+                self.trusts_plugin_cache = node.text() == Some("true");
             }
             "registry_protocols" => {
                 let setting = |name| node.get(name).and_then(Node::text);
