@@ -14,7 +14,6 @@ mod error;
 pub mod functions;
 mod json;
 pub mod limits;
-#[allow(dead_code)]
 mod number;
 mod operators;
 mod render;

@@ -26,7 +26,6 @@ pub(crate) fn unify_types(types: impl IntoIterator<Item = Type>, loose: bool) ->
     let mut distinct: Vec<Type> = types.into_iter().collect();
     distinct.dedup();
     if distinct.len() > 2 {
-        #[expect(clippy::mutable_key_type, reason = "a type's caches do not affect its hash")]
         let mut seen = HashSet::new();
         distinct.retain(|ty| seen.insert(ty.clone()));
     }

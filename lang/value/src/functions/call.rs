@@ -2,9 +2,13 @@
 
 use std::ops::Deref;
 
+use smol_str::SmolStr;
+
 use super::signature::{Implementation, MarkHandling, Needs};
 use super::{Arity, Function, Host, Kind, Param, Purity};
-use crate::{Error, ErrorKind, Marks, Number, Result, Type, Unknown, Value, View, convert, limits};
+use crate::{
+    Error, ErrorKind, Marks, Number, Result, Step, Type, Unknown, Value, View, convert, limits,
+};
 
 /// The arguments of a call, converted as its parameters ask. Dereferences to a slice of them.
 pub struct Call<'a> {
@@ -19,7 +23,7 @@ impl Function {
     /// gives an unknown.
     pub fn call(&self, args: &[Value], host: &dyn Host) -> Result<Value> {
         let call = self.prepare(args, host)?;
-        let result = self.run(&call).map_err(|error| self.conceal(error, args))?;
+        let result = self.run(&call).map_err(|error| self.conceal(error, call.marks))?;
         limits::check(&result)?;
         limits::check_string(result.as_str().map_or(0, |text| text.len()))?;
         Ok(result.with_marks(call.marks))
@@ -85,10 +89,13 @@ impl Function {
         }
     }
 
-    /// A body may quote its arguments, so its message is dropped if one of them is marked.
-    fn conceal(&self, error: Error, args: &[Value]) -> Error {
-        if error.is_limit() || args.iter().all(|arg| arg.deep_marks().is_empty()) {
+    /// A body may quote the arguments that it got unmarked, so its message is dropped if one of
+    /// them was marked. Messages about types, nulls and limits quote nothing.
+    fn conceal(&self, error: Error, marks: Marks) -> Error {
+        if marks.is_empty() {
             return error;
+        } else if matches!(error.kind, ErrorKind::Type | ErrorKind::Null | ErrorKind::Limit) {
+            return error.without_keys();
         }
         let kind = if error.kind == ErrorKind::File { ErrorKind::File } else { ErrorKind::Invalid };
         let message =
@@ -113,6 +120,7 @@ impl Param {
             _ => return convert(arg, &self.kind.ty()),
         };
         match arg.ty() {
+            ty if fits(&ty) && (!self.nullable || arg.is_not_null()) => Ok(spread(arg)),
             ty if ty == Type::Any || fits(&ty) => Ok(arg.clone()),
             ty => Err(Error::mistyped(format!(
                 "a {} is required, not {}",
@@ -121,6 +129,20 @@ impl Param {
             ))),
         }
     }
+}
+
+/// Turns an unknown tuple or object that is not null into a known one of unknown parts.
+fn spread(value: &Value) -> Value {
+    let Some(Unknown { ty, .. }) = value.as_unknown() else { return value.clone() };
+    let parts = ty.children().map(|ty| value.unknown_part(ty.clone()).unmarked());
+    let spread = match ty {
+        Type::Tuple(_) => Value::tuple(parts),
+        Type::Object(object) => {
+            Value::object_from(object.names().cloned().zip(parts), object.provenance)
+        }
+        _ => return value.clone(),
+    };
+    spread.with_marks(value.marks())
 }
 
 impl Call<'_> {
@@ -148,6 +170,26 @@ impl Call<'_> {
         self.number(index).to_i64().ok_or_else(unfit)
     }
 
+    /// A number argument that has to be whole and not negative.
+    pub(super) fn count(&self, index: usize) -> Result<usize> {
+        let negative = |_| Error::invalid("a number that is not negative is required").at(index);
+        self.int(index)?.try_into().map_err(negative)
+    }
+
+    /// A type that describes every element of every argument.
+    pub(super) fn joined_elements(&self) -> Type {
+        let types: Vec<Type> = self.iter().filter(|arg| !arg.is_null()).map(Value::ty).collect();
+        if types.contains(&Type::Any) {
+            return Type::Any;
+        }
+        Type::join_all(types.iter().flat_map(Type::children))
+    }
+
+    /// The strings in a list argument, which may not be null.
+    pub(super) fn strings(&self, index: usize) -> Result<Vec<&str>> {
+        strings(self.items(index)).map_err(|error| error.at(index))
+    }
+
     /// The elements of a list, set or tuple argument. Empty unless it is known.
     pub(super) fn items(&self, index: usize) -> &[Value] {
         self[index].as_items().unwrap_or_default()
@@ -160,4 +202,14 @@ impl Deref for Call<'_> {
     fn deref(&self) -> &[Value] {
         &self.args
     }
+}
+
+pub(super) fn strings(items: &[Value]) -> Result<Vec<&str>> {
+    let null = || Error::new(ErrorKind::Null, "a string is required, not null");
+    let texts = items.iter().map(|item| item.as_str().map(|text| text.as_str()));
+    texts.enumerate().map(|(i, text)| text.ok_or_else(|| null().under(Step::Index(i)))).collect()
+}
+
+pub(super) fn string_list<T: Into<SmolStr>>(texts: impl IntoIterator<Item = T>) -> Value {
+    Value::list(Type::String, texts.into_iter().map(Value::string))
 }

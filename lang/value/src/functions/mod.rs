@@ -2,21 +2,57 @@
 //!
 //! A function is declared once, as a [`Function`]. Its body sees arguments that are converted, and
 //! by default known, unmarked and not null.
-#![allow(dead_code)]
 
+mod aggregate;
 mod call;
+mod casts;
+mod cidr;
+mod crypto;
+mod csv;
+mod datetime;
+mod encoding;
+mod filesystem;
+mod format;
+mod hcl;
 mod host;
+mod mappings;
+mod numeric;
+mod regex;
+mod sequences;
+mod sets;
 mod signature;
 mod special;
+mod strings;
+mod yaml;
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub use self::call::Call;
+pub use self::filesystem::read_text;
 pub use self::host::{FileKind, Host};
 pub use self::signature::{Arity, Function, Kind, Param, Peer, Purity, Special};
 
-const FAMILIES: &[&[Function]] = &[special::FUNCTIONS];
+const FAMILIES: &[&[Function]] = &[
+    aggregate::FUNCTIONS,
+    casts::FUNCTIONS,
+    cidr::FUNCTIONS,
+    crypto::FUNCTIONS,
+    csv::FUNCTIONS,
+    datetime::FUNCTIONS,
+    encoding::FUNCTIONS,
+    filesystem::FUNCTIONS,
+    format::FUNCTIONS,
+    hcl::FUNCTIONS,
+    mappings::FUNCTIONS,
+    numeric::FUNCTIONS,
+    regex::FUNCTIONS,
+    sequences::FUNCTIONS,
+    sets::FUNCTIONS,
+    special::FUNCTIONS,
+    strings::FUNCTIONS,
+    yaml::FUNCTIONS,
+];
 
 /// Finds a function by the name that a call uses, with or without `core::`.
 pub fn lookup(name: &str) -> Option<&'static Function> {

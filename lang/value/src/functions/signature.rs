@@ -112,6 +112,10 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub(super) const STRINGS: Self = Self::List(&Self::String);
+    pub(super) const LIST: Self = Self::List(&Self::Any);
+    pub(super) const SET: Self = Self::Set(&Self::Any);
+
     /// The type that an argument is converted to.
     pub fn ty(self) -> Type {
         match self {
@@ -157,6 +161,11 @@ impl Function {
     ) -> Self {
         let (returns, body) = (Kind::Any, Implementation::Special(special));
         Self { name, doc, params, only: None, purity: Purity::Pure, returns, infer: None, body }
+    }
+
+    /// A function from one string to another.
+    pub(super) const fn text(name: &'static str, doc: &'static str, body: Body) -> Self {
+        Self::new(name, doc, &[const { string("str") }], Kind::String, body)
     }
 
     pub(super) const fn only(self, peer: Peer) -> Self {
@@ -215,6 +224,11 @@ pub(super) const fn string(name: &'static str) -> Param {
 
 pub(super) const fn number(name: &'static str) -> Param {
     param(name, Kind::Number)
+}
+
+/// A parameter that takes any value as it is: null, unknown or marked.
+pub(super) const fn anything(name: &'static str) -> Param {
+    param(name, Kind::Any).or_null().or_unknown().with_marks()
 }
 
 impl Param {

@@ -1,11 +1,7 @@
 //! The signatures of the functions that the evaluator implements.
 
-use super::signature::{param, string};
+use super::signature::{anything, param, string};
 use super::{Function, Kind, Param, Peer, Purity, Special};
-
-const fn anything(name: &'static str) -> Param {
-    param(name, Kind::Any).or_null().or_unknown().with_marks()
-}
 
 const VARS: Param = param("vars", Kind::Mapping).structural();
 

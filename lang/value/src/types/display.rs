@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use subsoil_syntax::lexer::is_identifier;
+
 use super::Type;
 use crate::quote;
 
@@ -97,7 +99,7 @@ impl Type {
             *budget = left;
             let attribute = self.as_object().map(|object| &object.attributes()[index]);
             match attribute.map(|attribute| &attribute.name) {
-                Some(name) if is_plain(name) => write!(f, "{name}=")?,
+                Some(name) if is_identifier(name) => write!(f, "{name}=")?,
                 Some(name) => write!(f, "{}=", quote(name))?,
                 None => {}
             }
@@ -111,11 +113,6 @@ impl Type {
         }
         f.write_str(close)
     }
-}
-
-fn is_plain(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
 }
 
 impl fmt::Display for Type {
