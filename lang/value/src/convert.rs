@@ -91,7 +91,7 @@ fn parse_bool(text: &str) -> Result<bool> {
 fn convert_unknown(value: &Value, unknown: &Unknown, to: &Type) -> Result<Value> {
     let ty = convert_type(&unknown.ty, to, value.is_loose())?;
     let bounds = match (&unknown.ty, &ty) {
-        (from, to) if from.same_kind(to) && !to.is_set() => unknown.bounds,
+        (Type::Number, Type::Number) => unknown.bounds,
         (_, Type::Set(_)) => {
             Bounds { min: value.bounds().min.map(|min| min.min(1)), ..value.bounds() }
         }

@@ -24,6 +24,10 @@ pub(crate) fn no_common_type() -> Error {
 
 pub(crate) fn unify_types(types: impl IntoIterator<Item = Type>, loose: bool) -> Option<Type> {
     let mut distinct: Vec<Type> = types.into_iter().collect();
+    // One of two may be a literal null, which lets the other be anything.
+    if loose && distinct.iter().filter(|ty| **ty == Type::Any).count() > 1 {
+        return Some(Type::Any);
+    }
     distinct.dedup();
     if distinct.len() > 2 {
         let mut seen = HashSet::new();

@@ -172,7 +172,7 @@ fn coalesce(call: &Call<'_>) -> Result<Value> {
 
 fn coalescelist(call: &Call<'_>) -> Result<Value> {
     // As in the peers, nothing after an unknown argument is checked.
-    let mut known = call.iter().take_while(|arg| arg.is_known());
+    let mut known = call.iter().take_while(|arg| arg.is_known() && !arg.is_loose());
     if let Some(index) = known.position(|arg| !arg.ty().is_sequence()) {
         return Err(Error::mistyped("a list or tuple is required").at(index));
     }

@@ -124,6 +124,9 @@ fn merge(call: &Call<'_>) -> Result<Value> {
     let entries = call.iter().flat_map(entries).cloned();
     Ok(match common_map_type(call) {
         Some(ty) => Value::map(ty.element(), entries).loosen(call.iter().any(Value::is_loose)),
+        None if call.iter().any(Value::is_loose) && call.iter().all(Value::is_null) => {
+            call.unknown(Type::record(Type::Any))
+        }
         // The keys of a map are no part of any declared shape.
         None if call.iter().any(|arg| matches!(arg.view(), View::Map(_))) => Value::object(entries),
         None => Value::object_from(entries, merged_provenance(call)),

@@ -171,7 +171,8 @@ fn concat(call: &Call<'_>) -> Result<Value> {
 }
 
 fn infer_concat(call: &Call<'_>) -> Result<Value> {
-    let list = as_one_list_type(call).map(|(ty, _)| ty).filter(|ty| !ty.has_any());
+    let exact = call.iter().all(|arg| !arg.ty().has_any());
+    let list = as_one_list_type(call).map(|(ty, _)| ty).filter(|_| exact);
     Ok(call.unknown(list.unwrap_or_else(|| Type::seq(call.joined_elements()))))
 }
 
