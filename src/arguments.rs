@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{CommandFactory, FromArgMatches, Parser};
 use subsoil_config::Dialect;
+use subsoil_registry::HostOverride;
 
 use crate::commands::Command;
 
@@ -28,6 +29,10 @@ pub struct Global {
     /// Accept only this language: terraform or opentofu
     #[arg(long, global = true, env = "SUBSOIL_DIALECT")]
     pub dialect: Option<Dialect>,
+
+    /// Send a registry's requests to another site, or to a directory; may be repeated
+    #[arg(long = "host", global = true, value_name = "NAME=URL")]
+    pub hosts: Vec<HostOverride>,
 
     /// Print no colours
     #[arg(long, global = true)]

@@ -5,6 +5,7 @@ use std::path::Path;
 use clap::builder::BoolishValueParser;
 use subsoil_analysis::{Options, Workspace};
 use subsoil_config::settings::Settings;
+use subsoil_registry::Registry;
 use subsoil_syntax::Diagnostic;
 
 use crate::arguments::Global;
@@ -54,6 +55,11 @@ impl Context {
     ) -> Result<Options, Failure> {
         let constant_sources = flags.constant_sources || settings.constant_sources;
         Ok(Options { dialect: settings.dialect, constant_sources })
+    }
+
+    /// The client for registries and downloads. It costs nothing until it is asked something.
+    pub fn registry(&self, settings: &Settings) -> Registry {
+        Registry::new(settings.dialect, self.global.hosts.clone())
     }
 
     /// Shows diagnostics to a person, on standard error.

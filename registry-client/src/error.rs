@@ -1,6 +1,7 @@
 //! Failures, worded for the user.
 
 use subsoil_config::secret::redact;
+use subsoil_syntax::Diagnostic;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -21,6 +22,13 @@ impl Error {
 
     pub fn with_help(self, help: impl AsRef<str>) -> Self {
         Self { help: Some(redact(help.as_ref()).into_owned()), ..self }
+    }
+
+    pub fn diagnostic(self, summary: String) -> Diagnostic {
+        let mut diagnostic =
+            Diagnostic::error(crate::codes::LOOKUP_FAILED, summary).with_detail(self.message);
+        diagnostic.help = self.help;
+        diagnostic
     }
 
     pub fn is_not_found(&self) -> bool {

@@ -3,6 +3,7 @@
 //! A [`Registry`] lasts for one run and is shared by its threads. It reads no file and opens no
 //! connection until it is asked something, and it asks each question once.
 
+pub mod codes;
 pub mod config;
 mod credentials;
 mod discovery;

@@ -1,3 +1,4 @@
 //! Tests of the `subsoil` binary, one module for each topic.
 
+mod registry;
 mod support;
