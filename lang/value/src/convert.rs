@@ -117,7 +117,11 @@ fn convert_elements(
     } else if !element.has_any() {
         return Ok((element.without_optionals(), items));
     }
-    let (unified, items) = unify(&items)?;
+    let (mut unified, mut items) = unify(&items)?;
+    if unified.has_any() && !to.is_set() {
+        // Elements that kept their own types under an `any` may now have a common one.
+        (unified, items) = unify(&items)?;
+    }
     if items.iter().any(Value::is_loose) {
         return Ok((unified, items));
     }

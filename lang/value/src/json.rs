@@ -1,5 +1,8 @@
 //! Values and types as JSON.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::value::RawValue;
 use serde_json::{Value as Json, json};
 
@@ -70,11 +73,22 @@ fn decode(raw: &RawValue, depth: usize) -> Result<Value> {
             Value::tuple(items.collect::<Result<Vec<_>>>()?)
         }
         Some(b'{') => decode_object(text, depth)?,
-        Some(b'"') => serde_json::from_str::<String>(text).map_err(malformed)?.into(),
+        Some(b'"') => decode_string(text)?.into(),
         Some(b'n') => Value::NULL,
         Some(b't' | b'f') => (text == "true").into(),
         _ => Number::parse(text)?.into(),
     })
+}
+
+/// As in Go, half a surrogate pair becomes U+FFFD.
+fn decode_string(text: &str) -> Result<String> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..").expect("it is valid")
+    });
+    let repair =
+        |found: &Captures<'_>| found.get(1).map_or("\u{fffd}", |kept| kept.as_str()).to_owned();
+    let repaired = |_| serde_json::from_str(&ESCAPE.replace_all(text, repair));
+    serde_json::from_str(text).or_else(repaired).map_err(malformed)
 }
 
 /// As in the peers, a key may be repeated only with values of one type.

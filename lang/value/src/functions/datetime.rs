@@ -27,7 +27,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         &[string("a"), string("b")],
         Kind::Number,
         |call| {
-            let (a, b) = (Moment::argument(call, 0)?, Moment::argument(call, 1)?);
+            let (a, b) = (Moment::lenient(call, 0)?, Moment::lenient(call, 1)?);
             let zones = SignedDuration::from_mins((a.offset - b.offset).into());
             Ok((a.local.duration_since(b.local).cmp(&zones) as i64).into())
         },
@@ -48,12 +48,24 @@ pub(super) struct Moment {
 }
 
 impl Moment {
+    /// `timecmp` alone also takes a one-digit hour, a decimal comma and an offset of 24 hours.
+    fn lenient(call: &Call<'_>, index: usize) -> Result<Self> {
+        let mut text = call.str(index).replace(',', ".");
+        if text.get(10..13).is_some_and(|hour| has_shape(hour, "T0:")) {
+            text.insert(11, '0');
+        }
+        Self::parse(&text).map_or_else(|| Self::argument(call, index), Ok)
+    }
+
     fn argument(call: &Call<'_>, index: usize) -> Result<Self> {
-        Self::parse(call.str(index)).ok_or_else(|| {
-            let example = "2024-01-31T12:00:00Z";
-            let message = format!("{:?} is not a timestamp such as {example:?}", call.str(index));
-            Error::invalid(message).at(index)
-        })
+        Self::parse(call.str(index)).filter(|moment| moment.offset.abs() < 24 * 60).ok_or_else(
+            || {
+                let example = "2024-01-31T12:00:00Z";
+                let message =
+                    format!("{:?} is not a timestamp such as {example:?}", call.str(index));
+                Error::invalid(message).at(index)
+            },
+        )
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -121,7 +133,7 @@ pub(super) fn split_zone(text: &str) -> Option<(&str, i32)> {
     let digits = zone.strip_prefix(['+', '-']).filter(|digits| has_shape(digits, "00:00"))?;
     let (hours, minutes): (i32, i32) = (digits[..2].parse().ok()?, digits[3..].parse().ok()?);
     let sign = if zone.starts_with('-') { -1 } else { 1 };
-    (hours < 24 && minutes < 60).then_some((local, sign * (hours * 60 + minutes)))
+    (hours <= 24 && minutes < 60).then_some((local, sign * (hours * 60 + minutes)))
 }
 
 /// Whether the text is `shape`, with any digit for each of its zeros.
@@ -168,8 +180,9 @@ fn parse_duration(text: &str) -> Option<i64> {
         number.parse::<f64>().ok()?;
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let whole = format!("0{whole}").parse::<i64>().ok()?.checked_mul(unit)?;
-        let fraction = format!("0.{fraction}").parse::<f64>().ok()? * unit as f64;
-        total = total.checked_add(whole)?.checked_add(fraction.round() as i64)?;
+        let scale = unit as f64 / 10f64.powi(fraction.len() as i32);
+        let fraction = format!("0{fraction}").parse::<f64>().ok()? * scale;
+        total = total.checked_add(whole)?.checked_add(fraction as i64)?;
         if tail.is_empty() {
             return Some(if text.starts_with('-') { -total } else { total });
         }

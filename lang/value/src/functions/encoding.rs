@@ -12,7 +12,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 
 use super::signature::{param, string};
 use super::{Call, Function, Kind, Peer};
-use crate::{Error, Result, Type, Value, limits};
+use crate::{Error, ErrorKind, Result, Type, Value, limits};
 
 /// Like Go's, it ignores stray bits in the last character.
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -108,12 +108,20 @@ pub(super) fn utf8(bytes: Vec<u8>) -> Result<Value> {
 
 /// Frames the data as Go does: no time or system in the header, a flush, then an empty last block.
 fn gzip(data: &[u8]) -> std::io::Result<Vec<u8>> {
-    let header = vec![0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
-    let mut encoder = DeflateEncoder::new(header, Compression::default());
+    // The library never refers back to its first byte, and Go does. So one goes first that no
+    // UTF-8 text can match, and what it was compressed to is dropped.
+    let mut encoder = DeflateEncoder::new(Vec::new(), Compression::new(7));
+    encoder.write_all(&[0xff])?;
+    encoder.flush()?;
+    *encoder.get_mut() = vec![0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
     encoder.write_all(data)?;
     let mut out = encoder.flush_finish()?;
     let mut checksum = flate2::Crc::new();
     checksum.update(data);
+    if data.is_empty() {
+        // Go flushes even when there is nothing to flush.
+        out.extend([0, 0, 0, 0xff, 0xff]);
+    }
     out.extend([1, 0, 0, 0xff, 0xff]);
     out.extend([checksum.sum(), checksum.amount()].into_iter().flat_map(u32::to_le_bytes));
     Ok(out)
@@ -132,7 +140,7 @@ fn urldecode(call: &Call<'_>) -> Result<Value> {
     if !call.str(0).split('%').skip(1).all(is_escape) {
         return Err(Error::invalid("a % must be followed by two hexadecimal digits").at(0));
     }
-    utf8(percent_decode_str(&call.str(0).replace('+', " ")).collect())
+    Ok(percent_decode_str(&call.str(0).replace('+', " ")).decode_utf8_lossy().as_ref().into())
 }
 
 /// `encoding_rs` follows the web, which reads Latin-1 and ASCII as Windows-1252 and never writes
@@ -152,7 +160,10 @@ impl Charset {
         let label = name.to_ascii_lowercase();
         let is_iana = !matches!(label.as_str(), "utf8" | "ascii" | "cp1252" | "sjis" | "unicode");
         let encoding = Encoding::for_label_no_replacement(label.as_bytes()).filter(|_| is_iana);
-        let unknown = || Error::invalid(format!("{name:?} is not a supported IANA encoding")).at(1);
+        // The peers also know code pages and aliases that the web does not.
+        let plausible = ["ibm", "cs", "cp4", "cp8"].iter().any(|start| label.starts_with(start));
+        let kind = if plausible { ErrorKind::Limit } else { ErrorKind::Invalid };
+        let unknown = || Error::new(kind, "this is not a supported IANA encoding").at(1);
         Ok(match encoding.ok_or_else(unknown)? {
             _ if label == "utf-16" => Self::Utf16 { encoding: UTF_16BE, marked: true },
             _ if label == "us-ascii" => Self::Bytes(0x7f),
@@ -171,7 +182,7 @@ impl Charset {
             }
             Self::Utf16 { encoding, marked } => {
                 let bytes = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
-                let mark = (marked && !text.is_empty()).then_some(0xfeff);
+                let mark = marked.then_some(0xfeff);
                 Some(mark.into_iter().chain(text.encode_utf16()).flat_map(bytes).collect())
             }
             Self::Other(encoding) => {
@@ -189,6 +200,11 @@ impl Charset {
                 bytes.iter().map(decode).collect()
             }
             Self::Utf16 { encoding, marked: true } => encoding.decode(bytes).0.into_owned(),
+            // The web fills the gaps of single-byte sets with control characters.
+            Self::Other(encoding) if encoding.is_single_byte() => {
+                let text = encoding.decode_without_bom_handling(bytes).0;
+                text.replace(|c| matches!(c, '\u{80}'..='\u{9f}'), "\u{fffd}")
+            }
             Self::Utf16 { encoding, .. } | Self::Other(encoding) => {
                 encoding.decode_without_bom_handling(bytes).0.into_owned()
             }

@@ -145,7 +145,13 @@ pub(super) fn graphemes(text: &str) -> impl Iterator<Item = &str> {
 /// Go maps one character to one, so `ß` stays as it is.
 fn upper(c: char) -> char {
     let mut mapped = c.to_uppercase();
-    if mapped.len() == 1 { mapped.next().unwrap_or(c) } else { c }
+    let single = match c {
+        // Greek letters with an iota below, whose full mapping spells it out.
+        'ᾀ'..='ᾯ' => char::from_u32(u32::from(c) | 8),
+        'ᾳ' | 'ῃ' | 'ῳ' => char::from_u32(u32::from(c) + 9),
+        _ => mapped.next().filter(|_| mapped.len() == 0),
+    };
+    single.unwrap_or(c)
 }
 
 fn title(call: &Call<'_>) -> Result<Value> {

@@ -233,8 +233,17 @@ impl Number {
             _ if self.is_zero() && other.is_zero() => {
                 Ok(Self::zero(self.has_minus() && other.has_minus(), precision))
             }
-            _ => Self::rounded(precision, |to| to.add(&self.repr(), &other.repr())),
+            _ => self.rounded_sum(other, precision),
         }
+    }
+
+    /// Adds exactly and then rounds, since the library's own rounding may keep a bit too many.
+    fn rounded_sum(&self, other: &Self, precision: u32) -> Result<Self> {
+        Self::rounded(precision, |_| {
+            let exact = Context::<HalfEven>::new(0).add(&self.repr(), &other.repr())?.value();
+            let (significand, exponent) = exact.into_repr().into_parts();
+            Ok(Float::from_parts(significand, exponent).with_precision(precision as usize))
+        })
     }
 
     pub(crate) fn subtract(&self, other: &Self) -> Result<Self> {
@@ -281,7 +290,7 @@ impl Number {
     pub(crate) fn remainder(&self, other: &Self) -> Result<Self> {
         if self.is_infinite() {
             return Err(not_a_number());
-        } else if other.is_zero() {
+        } else if other.is_zero() || (self.is_zero() && !other.has_minus()) {
             return Ok(self.clone());
         } else if other.is_infinite() {
             return Err(not_a_number());
@@ -291,7 +300,7 @@ impl Number {
         let quotient = self.divide(other)?;
         let times = quotient.to_whole(quotient.has_minus())?;
         let taken = Self::rounded(self.precision, |to| to.mul(&other.repr(), &times.repr()))?;
-        Self::rounded(self.precision, |to| to.sub(&self.repr(), &taken.repr()))
+        self.rounded_sum(&taken.negate(), self.precision)
     }
 
     pub fn compare(&self, other: &Self) -> Ordering {

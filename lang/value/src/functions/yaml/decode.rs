@@ -2,16 +2,28 @@
 
 use std::collections::HashMap;
 
-use saphyr_parser::{Event, Parser, StrInput, Tag};
+use granit_parser::{Event, Options, Parser, StrInput, Tag};
 
 use super::scalar;
 use crate::{Error, Result, Type, Value, convert, limits};
 
 pub(super) fn document(text: &str) -> Result<Value> {
-    let parser = Parser::new_from_str(text.strip_prefix('\u{feff}').unwrap_or(text));
+    // These make it as lenient as libyaml, which the peers' parser descends from.
+    let mut options = Options::default();
+
+    options.bom_inside_document_as_content = true;
+    options.block_scalar_eof_without_line_feed = true;
+    options.block_scalar_indent_at_least_one = true;
+    // The decoder has its own limit on depth.
+    options.flow_nesting_limit = usize::MAX;
+    // YAML 1.1 has one more line break than 1.2.
+    let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace('\u{85}', "\n");
+    let parser = Parser::new_from_str_with_options(&text, options);
     let mut decoder = Decoder { parser, anchors: HashMap::new(), line: 1 };
     decoder.document().map_err(|mut error| {
-        error.message = format!("invalid YAML on line {}: {}", decoder.line, error.message);
+        if !error.is_limit() {
+            error.message = format!("invalid YAML on line {}: {}", decoder.line, error.message);
+        }
         error
     })
 }
@@ -24,20 +36,23 @@ struct Decoder<'a> {
 
 impl<'a> Decoder<'a> {
     fn document(&mut self) -> Result<Value> {
-        if !matches!((self.next()?, self.next()?), (Event::StreamStart, Event::DocumentStart(_))) {
+        if !matches!(
+            (self.next()?, self.next()?),
+            (Event::StreamStart { .. }, Event::DocumentStart { .. })
+        ) {
             return Err(Error::invalid("there is no document"));
         }
         let first = self.next()?;
         let value = self.value(first, 0)?;
         match (self.next()?, self.next()?) {
-            (Event::DocumentEnd, Event::StreamEnd) => Ok(value),
+            (Event::DocumentEnd { .. }, Event::StreamEnd { .. }) => Ok(value),
             _ => Err(Error::invalid("only one document is allowed")),
         }
     }
 
     fn next(&mut self) -> Result<Event<'a>> {
         match self.parser.next() {
-            None => Ok(Event::StreamEnd),
+            None => Err(Error::invalid("there is no document")),
             Some(Ok((event, span))) => {
                 self.line = span.start.line();
                 Ok(event)
@@ -52,18 +67,18 @@ impl<'a> Decoder<'a> {
     fn value(&mut self, event: Event<'a>, depth: usize) -> Result<Value> {
         limits::check_depth(depth)?;
         let (value, anchor) = match event {
-            Event::Scalar(text, style, anchor, tag) => {
+            Event::Scalar { value: text, style, anchor_id: anchor, tag, .. } => {
                 (scalar::resolve(&text, style, tag_name(tag.as_deref())?)?, anchor)
             }
-            Event::SequenceStart(anchor, tag) => {
+            Event::SequenceStart { anchor_id: anchor, tag, .. } => {
                 expect_tag(tag.as_deref(), "seq")?;
                 (self.sequence(depth + 1)?, anchor)
             }
-            Event::MappingStart(anchor, tag) => {
+            Event::MappingStart { anchor_id: anchor, tag, .. } => {
                 expect_tag(tag.as_deref(), "map")?;
                 (self.mapping(depth + 1)?, anchor)
             }
-            Event::Alias(anchor) => {
+            Event::Alias { anchor_id: anchor, .. } => {
                 let cyclic = || Error::invalid("an alias is inside its own anchor");
                 return self.anchors.get(&anchor).cloned().ok_or_else(cyclic);
             }
@@ -80,7 +95,7 @@ impl<'a> Decoder<'a> {
         let mut items = Vec::new();
         loop {
             match self.next()? {
-                Event::SequenceEnd => return Ok(Value::tuple(items)),
+                Event::SequenceEnd { .. } => return Ok(Value::tuple(items)),
                 event => items.push(self.value(event, depth)?),
             }
         }
@@ -90,8 +105,8 @@ impl<'a> Decoder<'a> {
         let mut entries = Vec::new();
         loop {
             let key = match self.next()? {
-                Event::MappingEnd => return Ok(Value::object(entries)),
-                event @ Event::Scalar(..) => convert(&self.value(event, depth)?, &Type::String)?,
+                Event::MappingEnd { .. } => return Ok(Value::object(entries)),
+                event @ Event::Scalar { .. } => convert(&self.value(event, depth)?, &Type::String)?,
                 _ => Value::NULL,
             };
             let key = key.as_str().ok_or_else(|| Error::invalid("a key must be a string"))?;
@@ -109,11 +124,9 @@ impl<'a> Decoder<'a> {
 
 /// `str` for `!!str`, and empty for no tag.
 fn tag_name(tag: Option<&Tag>) -> Result<&str> {
-    match tag {
-        None => Ok(""),
-        Some(tag) if tag.is_yaml_core_schema() => Ok(&tag.suffix),
-        Some(tag) => Err(Error::invalid(format!("the tag !{} is not supported", tag.suffix))),
-    }
+    let Some(tag) = tag else { return Ok("") };
+    let unsupported = || Error::invalid(format!("the tag {} is not supported", tag.original()));
+    (tag.handle() == "tag:yaml.org,2002:").then(|| tag.suffix()).ok_or_else(unsupported)
 }
 
 fn expect_tag(tag: Option<&Tag>, wanted: &str) -> Result<()> {

@@ -13,8 +13,7 @@ pub(super) fn document(value: &Value) -> Result<String> {
     if writer.column > 0 {
         writer.new_line(0);
     }
-    let is_plain = matches!(value.view(), View::Null | View::Bool(_) | View::Number(_));
-    if is_plain || writer.keeps_breaks {
+    if matches!(value.view(), View::Null | View::Bool(_) | View::Number(_)) {
         writer.push("...\n");
     }
     Ok(writer.out)
@@ -24,8 +23,6 @@ pub(super) fn document(value: &Value) -> Result<String> {
 struct Writer {
     out: String,
     column: usize,
-    /// Whether the last scalar keeps its final line breaks, so the document's end must be marked.
-    keeps_breaks: bool,
 }
 
 impl Writer {
@@ -85,7 +82,6 @@ impl Writer {
     }
 
     fn scalar(&mut self, value: &Value, indent: usize) {
-        self.keeps_breaks = false;
         match value.view() {
             View::String(text) => self.string(text, indent),
             View::Null => self.push("null"),
@@ -96,18 +92,24 @@ impl Writer {
     }
 
     fn string(&mut self, text: &str, indent: usize) {
-        let hides_spaces = text.ends_with(' ') || text.contains(" \n");
+        let lines = || text.split_inclusive(is_break);
+        let hides_spaces = text.split(is_break).any(|line| line.ends_with(' '));
         if !text.contains('\n') || hides_spaces || !text.chars().all(is_printable) {
             return self.quoted(text, Some(indent));
         }
-        self.push(if text.starts_with([' ', '\n']) { "|2" } else { "|" });
-        self.keeps_breaks = text == "\n" || text.ends_with("\n\n");
-        if self.keeps_breaks || !text.ends_with('\n') {
-            self.push(if self.keeps_breaks { "+" } else { "-" });
-        }
-        for line in text.split('\n') {
-            self.new_line(if line.is_empty() { 0 } else { indent });
+        self.push(if text.starts_with(|c| c == ' ' || is_break(c)) { "|2" } else { "|" });
+        self.push(match lines().next_back() {
+            Some(last) if last.starts_with(is_break) => "+",
+            Some(last) if last.ends_with(is_break) => "",
+            _ => "-",
+        });
+        self.new_line(0);
+        for line in lines() {
+            self.start_line(if line.starts_with(is_break) { 0 } else { indent });
             self.push(line);
+            if line.ends_with(is_break) {
+                self.column = 0;
+            }
         }
     }
 

@@ -1,14 +1,15 @@
 //! Decides what a YAML scalar means. The peers mix YAML 1.1's booleans with 1.2's numbers.
 
+use granit_parser::ScalarStyle;
 use jiff::civil::DateTime;
-use saphyr_parser::ScalarStyle;
 
 use crate::functions::datetime::{Moment, split_zone};
 use crate::functions::encoding::from_base64;
-use crate::{Error, Number, Result, Value};
+use crate::{Error, Number, Result, Type, Value};
 
 pub(super) fn resolve(text: &str, style: ScalarStyle, tag: &str) -> Result<Value> {
-    let quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+    let quoted =
+        matches!(style, ScalarStyle::SingleQuoted { .. } | ScalarStyle::DoubleQuoted { .. });
     let unfit = || Error::invalid(format!("{text:?} is not a !!{tag}"));
     match tag {
         "str" => return Ok(text.into()),
@@ -24,6 +25,7 @@ pub(super) fn resolve(text: &str, style: ScalarStyle, tag: &str) -> Result<Value
         "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
             false.into()
         }
+        "" if !matches!(style, ScalarStyle::Plain { .. }) => Value::null(Type::String),
         "" | "~" | "null" | "Null" | "NULL" => Value::NULL,
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Number::infinite(false).into(),
         "-.inf" | "-.Inf" | "-.INF" => Number::infinite(true).into(),
