@@ -39,6 +39,24 @@ pub struct Global {
     pub no_color: bool,
 }
 
+/// The peers' kind of flag, which may be given as `-name`, `-name=true` or `-name=false`.
+pub trait Switch {
+    fn switch(self, default: bool) -> Self;
+}
+
+impl Switch for clap::Arg {
+    fn switch(self, default: bool) -> Self {
+        self.action(clap::ArgAction::Set)
+            .value_parser(clap::builder::BoolishValueParser::new())
+            .value_name("BOOL")
+            .required(false)
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true")
+            .default_value(if default { "true" } else { "false" })
+    }
+}
+
 impl Arguments {
     /// Reads this process's arguments, or exits with a message. As in the peers, the status is 1.
     pub fn read() -> Self {

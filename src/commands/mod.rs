@@ -1,5 +1,7 @@
 //! One file for each command.
 
+mod get;
+mod init;
 mod registry;
 mod validate;
 
@@ -10,6 +12,10 @@ use crate::report::Stream;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Install what the configuration depends on
+    Init(init::Flags),
+    /// Install the modules that the configuration calls
+    Get(get::Flags),
     /// Check a module and all that it calls
     Validate(validate::Flags),
     /// Ask a module registry
@@ -21,6 +27,8 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode, Failure> {
         match self {
+            Self::Init(flags) => init::run(context, &flags),
+            Self::Get(flags) => get::run(context, &flags),
             Self::Validate(flags) => validate::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
             Self::Version => {

@@ -1,9 +1,10 @@
 //! `subsoil validate`
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use subsoil_analysis::{Packages, RemoteCall, Tree};
+use subsoil_analysis::Tree;
+use subsoil_installer::Installed;
 use subsoil_syntax::Diagnostic;
 
 use crate::project::{Context, Failure, TreeFlags};
@@ -17,22 +18,6 @@ pub struct Flags {
 
     #[command(flatten)]
     tree: TreeFlags,
-}
-
-struct NotInstalled;
-
-impl Packages for NotInstalled {
-    fn locate(&mut self, calls: &[RemoteCall]) -> Vec<Result<PathBuf, Diagnostic>> {
-        let missing = |call: &RemoteCall| {
-            Diagnostic::error(subsoil_analysis::codes::INVALID_SOURCE, "Module not installed")
-                .at(call.span)
-        };
-        calls.iter().map(missing).map(Err).collect()
-    }
-
-    fn transfers(&self) -> bool {
-        false
-    }
 }
 
 pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
@@ -58,5 +43,5 @@ fn check(context: &Context, flags: &Flags) -> Result<Vec<Diagnostic>, Failure> {
     let dir = Path::new(".");
     let settings = context.settings(dir)?;
     let options = context.tree_options(dir, &settings, &flags.tree)?;
-    Ok(Tree::load(&context.workspace, dir, options, &mut NotInstalled)?.diagnostics())
+    Ok(Tree::load(&context.workspace, dir, options, &mut Installed::read(dir))?.diagnostics())
 }

@@ -1,0 +1,153 @@
+//! `modules.json`, through which the peers find what is installed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use subsoil_analysis::{Packages, RemoteCall};
+use subsoil_config::secret::redact;
+use subsoil_config::{ModuleSource, Version, files};
+use subsoil_syntax::Diagnostic;
+
+use crate::{codes, layout};
+
+/// A root module's `modules` directory.
+#[derive(Debug, Clone)]
+pub struct ModulesDir {
+    pub root: PathBuf,
+    /// As the manifest names it: relative to the root, unless `TF_DATA_DIR` is absolute.
+    pub recorded: PathBuf,
+}
+
+impl ModulesDir {
+    /// `modules` in the root's data directory.
+    pub fn of(root: &Path) -> Self {
+        Self { root: root.to_owned(), recorded: files::join(&crate::data_dir(), "modules") }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.in_root(&self.recorded)
+    }
+
+    /// The path of a directory that the manifest names.
+    pub fn in_root(&self, recorded: impl AsRef<Path>) -> PathBuf {
+        files::join(&self.root, recorded)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Record {
+    /// The names of the calls that lead here, joined by dots.
+    pub key: String,
+    /// In normal form, with any secret that the call has.
+    pub source: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// Becomes `path.module`, and so reaches plans and state.
+    pub dir: String,
+}
+
+impl Record {
+    /// A directory as a record has it.
+    pub fn spell(dir: &Path) -> String {
+        dir.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Document<Records> {
+    modules: Records,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Manifest {
+    pub records: BTreeMap<String, Record>,
+}
+
+impl Manifest {
+    pub const FILE: &str = "modules.json";
+
+    /// A manifest that is missing or cannot be understood says that nothing is installed.
+    pub fn read(modules: &ModulesDir) -> Self {
+        let bytes = std::fs::read(modules.path().join(Self::FILE)).unwrap_or_default();
+        let document = serde_json::from_slice::<Document<Vec<Record>>>(&bytes);
+        document.into_iter().flat_map(|document| document.modules).collect()
+    }
+
+    pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
+        serde_json::to_vec(&Document { modules: self.records.values().collect::<Vec<_>>() })
+    }
+
+    /// The record of `call` if what is installed still suits it, or else how it falls short.
+    pub fn find(&self, modules: &ModulesDir, call: &RemoteCall) -> Result<&Record, Stale> {
+        let record = self.records.get(&*call.key).ok_or(Stale::Missing)?;
+        if !record.source.parse().is_ok_and(|source: ModuleSource| source.may_equal(&call.source)) {
+            return Err(Stale::Source(record.source.clone()));
+        }
+        let version = record.version.as_deref().and_then(|text| text.parse::<Version>().ok());
+        if let Some(wanted) = &call.version
+            && !version.as_ref().is_some_and(|version| wanted.allows(version))
+        {
+            return Err(version.map_or(Stale::Missing, Stale::Version));
+        }
+        let whole = modules.in_root(&record.dir).is_dir()
+            && !layout::has_lost_package(&modules.path().join(&record.key));
+        if whole { Ok(record) } else { Err(Stale::Missing) }
+    }
+}
+
+impl FromIterator<Record> for Manifest {
+    fn from_iter<I: IntoIterator<Item = Record>>(records: I) -> Self {
+        Self { records: records.into_iter().map(|record| (record.key.clone(), record)).collect() }
+    }
+}
+
+pub enum Stale {
+    Missing,
+    Source(String),
+    Version(Version),
+}
+
+/// Finds remote modules among those that are installed. It fetches and writes nothing.
+pub struct Installed {
+    modules: ModulesDir,
+    manifest: Manifest,
+}
+
+impl Installed {
+    pub fn read(root: &Path) -> Self {
+        let modules = ModulesDir::of(root);
+        Self { manifest: Manifest::read(&modules), modules }
+    }
+
+    fn directory(&self, call: &RemoteCall) -> Result<PathBuf, Diagnostic> {
+        let (summary, detail) = match self.manifest.find(&self.modules, call) {
+            Ok(record) => return Ok(self.modules.in_root(&record.dir)),
+            Err(Stale::Missing) => {
+                ("Module not installed", format!("Module \"{}\" is not installed yet.", call.key))
+            }
+            Err(Stale::Source(source)) => (
+                "Module source has changed",
+                format!("What is installed came from \"{}\".", redact(&source)),
+            ),
+            Err(Stale::Version(version)) => (
+                "Module version requirements have changed",
+                format!("The installed version, {version}, no longer meets the constraint."),
+            ),
+        };
+        let diagnostic = Diagnostic::error(codes::MODULE_NOT_INSTALLED, summary).at(call.span);
+        Err(diagnostic.with_detail(detail).with_help("Run `subsoil init`."))
+    }
+}
+
+impl Packages for Installed {
+    fn locate(&mut self, calls: &[RemoteCall]) -> Vec<Result<PathBuf, Diagnostic>> {
+        calls.iter().map(|call| self.directory(call)).collect()
+    }
+
+    fn transfers(&self) -> bool {
+        false
+    }
+}

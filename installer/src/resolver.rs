@@ -1,0 +1,375 @@
+//! From a call's address to a directory in the cache. Nothing here writes into a root.
+//!
+//! Calls are resolved in batches. First each finds its route, through a registry and any
+//! indirection, to a repository or an archive. Then each of those is fetched once, all in parallel.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use subsoil_analysis::{Packages, RemoteCall};
+use subsoil_config::source::{Getter, RegistryPackage, RemoteSource, clean_path};
+use subsoil_config::{Constraints, ModuleSource, Version, files};
+use subsoil_registry::{Memo, Registry, choose_version};
+use subsoil_syntax::Diagnostic;
+
+use crate::archive::{self, Archive};
+use crate::cache::{Bucket, Cache, Key};
+use crate::failure::{Failure, Result};
+use crate::package::{Package, find_subdir};
+use crate::{codes, git, listing, parallel, query};
+
+const MAX_INDIRECTIONS: usize = 10;
+
+/// A transfer, named by an address without secrets.
+#[derive(Debug, Clone, Copy)]
+pub enum Progress<'a> {
+    Began(&'a str),
+    Ended(&'a str),
+}
+
+pub type Report<'a> = &'a (dyn Fn(Progress) + Sync);
+
+/// Where a call's module was found.
+#[derive(Debug, Clone)]
+pub struct Resolved {
+    pub contents: Contents,
+    /// The module's directory within the package, with any glob expanded.
+    pub subdir: String,
+    /// For a registry address.
+    pub version: Option<Version>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Contents {
+    Package(Arc<Package>),
+    /// A directory named by an absolute path, which is used where it is.
+    Link(PathBuf),
+}
+
+impl Contents {
+    pub fn package(&self) -> Option<&Package> {
+        match self {
+            Self::Package(package) => Some(package),
+            Self::Link(_) => None,
+        }
+    }
+}
+
+impl Resolved {
+    pub fn module_directory(&self) -> PathBuf {
+        let top = match &self.contents {
+            Contents::Package(package) => &package.directory,
+            Contents::Link(directory) => directory,
+        };
+        files::join(top, &self.subdir)
+    }
+}
+
+/// What the fetchers of one run share.
+pub(crate) struct Fetcher<'a> {
+    pub registry: &'a Registry,
+    pub packages: Bucket,
+    pub repositories: Bucket,
+    pub downloads: Bucket,
+    /// Whether to ask again where a registry's release is.
+    pub update: bool,
+    pub began: SystemTime,
+    report: Report<'a>,
+    git_settings: OnceLock<git::Settings>,
+}
+
+impl Fetcher<'_> {
+    pub fn git_settings(&self) -> &git::Settings {
+        self.git_settings.get_or_init(git::Settings::read)
+    }
+
+    /// Reports a transfer that lasts until the result is dropped.
+    pub fn announce(&self, url: &str) -> impl Drop {
+        struct Transfer<'a>(Report<'a>, String);
+        impl Drop for Transfer<'_> {
+            fn drop(&mut self) {
+                self.0(Progress::Ended(&self.1));
+            }
+        }
+        let shown = query::shown(url);
+        (self.report)(Progress::Began(&shown));
+        Transfer(self.report, shown)
+    }
+}
+
+/// What has to be fetched.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Target {
+    Git(git::Address),
+    Archive(Archive),
+    Directory(PathBuf),
+}
+
+/// Which part of what was fetched is the package, and where in that a registry's module is.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Trim {
+    crop: Option<String>,
+    subdir: Option<String>,
+}
+
+/// What the cache remembers of a registry's release, so that it needs no request.
+#[derive(Serialize, Deserialize)]
+struct Release {
+    package: Key,
+    trim: Trim,
+    /// For a package from git, the settings that it was checked out with.
+    git_settings: Option<Key>,
+}
+
+#[derive(Clone)]
+struct Route {
+    end: End,
+    trim: Trim,
+    /// The version, and its key among the cache's releases.
+    release: Option<(Version, Key)>,
+}
+
+#[derive(Clone)]
+enum End {
+    Cached(Arc<Package>),
+    Fetch(Target),
+}
+
+/// Resolves calls for one run, in which no address is asked for twice.
+pub struct Resolver<'a> {
+    fetcher: Fetcher<'a>,
+    releases: Bucket,
+    release_routes: Memo<Key, Result<Route>>,
+    recalled: Memo<Key, Option<(Arc<Package>, Trim)>>,
+    pointers: Memo<String, Result<RemoteSource>>,
+    fetched: HashMap<Target, Result<Arc<Package>>>,
+}
+
+impl<'a> Resolver<'a> {
+    /// With `update`, what the cache remembers of registries' releases is checked again.
+    pub fn new(cache: &Cache, registry: &'a Registry, update: bool, report: Report<'a>) -> Self {
+        let fetcher = Fetcher {
+            registry,
+            packages: cache.bucket("packages", 1),
+            repositories: cache.bucket("git", 1),
+            downloads: cache.bucket("downloads", 1),
+            update,
+            began: SystemTime::now(),
+            report,
+            git_settings: OnceLock::new(),
+        };
+        Self {
+            fetcher,
+            releases: cache.bucket("releases", 1),
+            release_routes: Memo::default(),
+            recalled: Memo::default(),
+            pointers: Memo::default(),
+            fetched: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn resolve(&mut self, calls: &[&RemoteCall]) -> Vec<Result<Resolved, Diagnostic>> {
+        let routes = parallel::map(calls, |call| self.route(call));
+        self.fetch(routes.iter().flatten().filter_map(|route| match &route.end {
+            End::Fetch(target) => Some(target),
+            End::Cached(_) => None,
+        }));
+        let finish = |(call, route): (&&RemoteCall, Result<Route>)| {
+            route
+                .and_then(|route| self.finish(call, route))
+                .map_err(|failure| failure.at(call.span))
+        };
+        calls.iter().zip(routes).map(finish).collect()
+    }
+
+    fn route(&self, call: &RemoteCall) -> Result<Route> {
+        match &call.source {
+            ModuleSource::Registry(source) => {
+                self.route_registry(&source.package, &call.version.clone().unwrap_or_default())
+            }
+            ModuleSource::Remote(source) => {
+                let (target, crop) = self.target(source)?;
+                Ok(Route {
+                    end: End::Fetch(target),
+                    trim: Trim { crop, subdir: None },
+                    release: None,
+                })
+            }
+            ModuleSource::Local(path) => Err(Failure::address(format!("{path} is not remote."))),
+        }
+    }
+
+    fn route_registry(&self, package: &RegistryPackage, wanted: &Constraints) -> Result<Route> {
+        let registry = self.fetcher.registry;
+        let failed = |error| Failure::of_request("Cannot get the module from its registry", error);
+        let identity = registry.identity(&registry.host(package.host.as_ref())).map_err(failed)?;
+        let key = |version: &Version| Key::of([&identity, &package.path(), &version.to_string()]);
+        let recall = |version: &Version| {
+            let (cached, trim) = self.recalled.get(key(version), || self.recall(key(version)))?;
+            let release = Some((version.clone(), key(version)));
+            Some(Route { end: End::Cached(cached), trim, release })
+        };
+        if let Some(route) = wanted.exact().filter(|exact| wanted.allows(exact)).and_then(recall) {
+            return Ok(route);
+        }
+        let versions = registry.module_versions(package).map_err(failed)?;
+        let version = choose_version(&package.to_string(), &versions, wanted).map_err(|error| {
+            let help = error.help.unwrap_or_else(|| "Publish a version first.".to_owned());
+            Failure::new(codes::MODULE_NOT_FOUND, "No matching version", error.message)
+                .with_help(help)
+        })?;
+        if let Some(route) = recall(&version) {
+            return Ok(route);
+        }
+        self.release_routes.get(key(&version), || {
+            let location = registry.module_location(package, &version).map_err(failed)?;
+            let (mut target, crop) = self.target(&location)?;
+            if let Target::Archive(archive) = &mut target {
+                archive.release = Some(key(&version));
+            }
+            let (trim, release) = (Trim { crop, subdir: location.subdir }, key(&version));
+            Ok(Route { end: End::Fetch(target), trim, release: Some((version.clone(), release)) })
+        })
+    }
+
+    fn recall(&self, key: Key) -> Option<(Arc<Package>, Trim)> {
+        let release: Release = self.releases.read(key).filter(|_| !self.fetcher.update)?;
+        let entry = self.fetcher.packages.get(release.package)?;
+        let current =
+            release.git_settings.is_none_or(|then| then == self.fetcher.git_settings().key);
+        current.then(|| (Arc::new(Package::new(entry, false)), release.trim))
+    }
+
+    /// Follows any indirection. Also gives the directory that it made the whole package.
+    fn target(&self, source: &RemoteSource) -> Result<(Target, Option<String>)> {
+        let (mut package, mut crop) = (source.package.clone(), None);
+        for _ in 0..=MAX_INDIRECTIONS {
+            let url = &package.url;
+            let target = match package.getter {
+                Getter::Git => Target::Git(git::Address::parse(url)?),
+                Getter::Http | Getter::File => match Archive::parse(url)? {
+                    Some(archive) => Target::Archive(archive),
+                    None if package.getter == Getter::File => Target::Directory(directory_at(url)?),
+                    None => {
+                        let next = self
+                            .pointers
+                            .get(url.clone(), || archive::follow(&self.fetcher, url))?;
+                        crop = join(next.subdir.as_deref(), crop.as_deref());
+                        package = next.package;
+                        continue;
+                    }
+                },
+                Getter::Hg | Getter::S3 | Getter::Gcs | Getter::Oci => {
+                    return Err(Failure::address("subsoil cannot fetch this kind of source.")
+                        .with_help("Install it with `tofu get` or `terraform get`; subsoil keeps what they install."));
+                }
+            };
+            return Ok((target, crop));
+        }
+        let url = query::shown(&source.package.url);
+        Err(Failure::address(format!("{url} points on more than {MAX_INDIRECTIONS} times.")))
+    }
+
+    fn fetch<'t>(&mut self, targets: impl Iterator<Item = &'t Target>) {
+        let mut seen = HashSet::new();
+        // One job for each repository, and one for everything else.
+        let mut jobs: Vec<Vec<&Target>> = Vec::new();
+        for target in
+            targets.filter(|target| !self.fetched.contains_key(target) && seen.insert(*target))
+        {
+            let shares = |job: &&mut Vec<&Target>| matches!((job[0], target), (Target::Git(a), Target::Git(b)) if a.remote == b.remote);
+            match jobs.iter_mut().find(shares) {
+                Some(job) => job.push(target),
+                None => jobs.push(vec![target]),
+            }
+        }
+        let results = parallel::map(&jobs, |job| match job[0] {
+            Target::Git(first) => {
+                let revisions = job.iter().filter_map(|target| match target {
+                    Target::Git(address) => Some(&address.revision),
+                    _ => None,
+                });
+                git::fetch(&self.fetcher, &first.remote, &revisions.collect::<Vec<_>>())
+            }
+            Target::Archive(archive) => vec![archive.fetch(&self.fetcher)],
+            Target::Directory(_) => Vec::new(),
+        });
+        for (job, results) in jobs.into_iter().zip(results) {
+            self.fetched.extend(job.into_iter().cloned().zip(results));
+        }
+    }
+
+    fn finish(&self, call: &RemoteCall, Route { end, trim, release }: Route) -> Result<Resolved> {
+        let package = match end {
+            End::Cached(package) => package,
+            End::Fetch(Target::Directory(directory)) => {
+                if release.is_none() && trim.crop.is_none() {
+                    let subdir = find_subdir(&directory, call.source.subdir().unwrap_or("."))?;
+                    return Ok(Resolved {
+                        contents: Contents::Link(directory),
+                        subdir,
+                        version: None,
+                    });
+                }
+                // The root must not depend on a registry that is a directory, so this is copied.
+                let key = Key::of([format!("{directory:?} {:?}", self.fetcher.began)]);
+                Arc::new(Package {
+                    key,
+                    items: listing::list(&directory)?,
+                    directory,
+                    fetched: true,
+                })
+            }
+            End::Fetch(target) => {
+                let package = self.fetched[&target].clone()?;
+                let is_git = matches!(target, Target::Git(_));
+                let is_local = matches!(&target, Target::Archive(archive) if archive.is_local());
+                if let Some((_, key)) = release.as_ref().filter(|_| !is_local) {
+                    let git_settings = is_git.then(|| self.fetcher.git_settings().key);
+                    let (package, trim) = (package.key, trim.clone());
+                    self.releases.write(*key, &Release { package, trim, git_settings })?;
+                }
+                package
+            }
+        };
+        let package = match &trim.crop {
+            Some(pattern) => Arc::new(package.crop(pattern)?),
+            None => package,
+        };
+        let subdir = join(trim.subdir.as_deref(), call.source.subdir());
+        let subdir = find_subdir(&package.directory, subdir.as_deref().unwrap_or("."))?;
+        let version = release.map(|(version, _)| version);
+        Ok(Resolved { contents: Contents::Package(package), subdir, version })
+    }
+}
+
+/// Reads remote modules straight from the cache, fetching what it lacks.
+impl Packages for Resolver<'_> {
+    fn locate(&mut self, calls: &[RemoteCall]) -> Vec<Result<PathBuf, Diagnostic>> {
+        let resolved = self.resolve(&calls.iter().collect::<Vec<_>>());
+        resolved.into_iter().map(|resolved| Ok(resolved?.module_directory())).collect()
+    }
+
+    fn transfers(&self) -> bool {
+        true
+    }
+}
+
+fn join(outer: Option<&str>, inner: Option<&str>) -> Option<String> {
+    match (outer, inner) {
+        (Some(outer), Some(inner)) => Some(clean_path(&format!("{outer}/{inner}"))),
+        _ => outer.or(inner).map(str::to_owned),
+    }
+}
+
+fn directory_at(url: &str) -> Result<PathBuf> {
+    let path = archive::parse_url(url)?.to_file_path().ok();
+    let path = path.and_then(|path| path.canonicalize().ok()).filter(|path| path.is_dir());
+    path.ok_or_else(|| {
+        let detail = format!("{} is not a directory on this machine.", query::shown(url));
+        Failure::new(codes::MODULE_NOT_FOUND, "No such directory", detail)
+    })
+}
