@@ -1,7 +1,7 @@
 //! Providers: choosing, fetching and verifying them, and finding those that are installed.
 
 pub mod codes;
-mod digest;
+pub(crate) mod digest;
 mod installed;
 mod lock_file;
 

@@ -14,7 +14,7 @@ use std::{
 };
 
 use reqwest::{
-    blocking::{Client, Response},
+    blocking::{Client, ClientBuilder, Response},
     header::{HeaderMap, LOCATION},
     redirect::Policy,
 };
@@ -45,12 +45,17 @@ impl Http {
     }
 }
 
-fn build_client() -> Result<Client> {
-    let stall = env::var("SUBSOIL_HTTP_TIMEOUT").ok().and_then(|text| text.parse().ok());
+/// What every client starts from, one for a local socket too.
+pub fn client_builder() -> ClientBuilder {
     Client::builder()
         .user_agent(concat!("subsoil/", env!("CARGO_PKG_VERSION")))
         .tls_backend_preconfigured(trust::client_config())
         .redirect(Policy::none())
+}
+
+fn build_client() -> Result<Client> {
+    let stall = env::var("SUBSOIL_HTTP_TIMEOUT").ok().and_then(|text| text.parse().ok());
+    client_builder()
         // The blocking client applies this to each wait, not to the whole transfer.
         .timeout(Duration::from_secs(stall.unwrap_or(DEFAULT_STALL_SECONDS)))
         .http2_adaptive_window(true)

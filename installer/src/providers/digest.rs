@@ -52,7 +52,7 @@ pub(super) fn files(directory: &Path) -> io::Result<Vec<PathBuf>> {
 }
 
 /// A key that changes when one of the files is written to, replaced or renamed.
-pub(super) fn identity(directory: &Path, files: &[PathBuf]) -> io::Result<Key> {
+pub(crate) fn identity(directory: &Path, files: &[PathBuf]) -> io::Result<Key> {
     let describe = |name: &PathBuf| {
         let path = directory.join(name);
         let file = fs_err::metadata(&path)?;

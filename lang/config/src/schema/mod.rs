@@ -31,7 +31,16 @@ pub trait ProviderSchema: Send + Sync {
     fn resource_kinds(&self, mode: Mode) -> Vec<SmolStr>;
     fn function(&self, name: &str) -> Option<Arc<Function>>;
     fn function_names(&self) -> Vec<SmolStr>;
+
+    /// The text of one of this schema's descriptions, as Markdown or plain text.
+    fn describe(&self, _: Description) -> Option<String> {
+        None
+    }
 }
+
+/// Stands for a description, which is most of a schema's size and is read only when shown.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Description(pub u32);
 
 #[derive(Debug, Default)]
 pub struct Block {
@@ -41,6 +50,7 @@ pub struct Block {
     pub blocks: Vec<NestedBlock>,
     /// The provider's message, which may be empty.
     pub deprecated: Option<SmolStr>,
+    pub description: Option<Description>,
     ty: OnceLock<Type>,
 }
 
@@ -58,6 +68,7 @@ pub struct Attribute {
     pub write_only: bool,
     /// The provider's message, which may be empty.
     pub deprecated: Option<SmolStr>,
+    pub description: Option<Description>,
 }
 
 #[derive(Debug, Clone)]
@@ -87,6 +98,7 @@ pub struct Function {
     pub variadic: Option<Parameter>,
     pub returns: Type,
     pub summary: SmolStr,
+    pub description: Option<Description>,
 }
 
 #[derive(Debug, Clone)]
@@ -106,7 +118,7 @@ impl Block {
     ) -> Self {
         attributes.sort_by(|a, b| a.name.cmp(&b.name));
         blocks.sort_by(|a, b| a.name.cmp(&b.name));
-        Self { attributes, blocks, deprecated, ty: OnceLock::new() }
+        Self { attributes, blocks, deprecated, description: None, ty: OnceLock::new() }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
@@ -154,6 +166,7 @@ impl Attribute {
             sensitive: false,
             write_only: false,
             deprecated: None,
+            description: None,
         }
     }
 
