@@ -5,6 +5,7 @@ mod commands;
 mod progress;
 mod project;
 mod report;
+mod rewrite;
 
 use std::process::ExitCode;
 use std::sync::Arc;

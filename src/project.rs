@@ -1,9 +1,10 @@
 //! What every command starts from: the files, the settings and the way to report.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
 use subsoil_analysis::{Options, Workspace};
+use subsoil_config::files;
 use subsoil_config::settings::Settings;
 use subsoil_registry::Registry;
 use subsoil_syntax::Diagnostic;
@@ -60,6 +61,17 @@ impl Context {
     /// The client for registries and downloads. It costs nothing until it is asked something.
     pub fn registry(&self, settings: &Settings) -> Registry {
         Registry::new(settings.dialect, self.global.hosts.clone())
+    }
+
+    /// A path that the user gave, as reports name it: from the working directory.
+    pub fn shortened(&self, path: &Path) -> PathBuf {
+        let real = |path: &Path| self.workspace.files.canonical(path).ok();
+        let short = match real(Path::new(".")).filter(|_| path.is_absolute()) {
+            Some(here) => files::relative(&here, &files::join(&here, path)),
+            None => files::join(Path::new(""), path),
+        };
+        // `..` after a symbolic link does not lead where it seems to.
+        if short == path || real(&short) == real(path) { short } else { path.to_owned() }
     }
 
     /// Shows diagnostics to a person, on standard error.

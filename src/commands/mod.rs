@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod fmt;
 mod get;
 mod init;
 mod registry;
@@ -20,6 +21,8 @@ pub enum Command {
     Validate(validate::Flags),
     /// Ask a module registry
     Registry(registry::Flags),
+    /// Rewrite files in the canonical format
+    Fmt(fmt::Flags),
     /// Print the version
     Version,
 }
@@ -31,6 +34,7 @@ impl Command {
             Self::Get(flags) => get::run(context, &flags),
             Self::Validate(flags) => validate::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
+            Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
             Self::Version => {
                 Stream::Stdout.write(concat!("subsoil ", env!("CARGO_PKG_VERSION"), "\n"));
                 Ok(ExitCode::SUCCESS)

@@ -4,6 +4,9 @@ subsoil_syntax::codes! {
     /// A file or directory could not be read.
     UNREADABLE = "unreadable";
 
+    /// A file could not be rewritten. It is as it was.
+    UNWRITABLE = "unwritable";
+
     /// A block sets an argument that it does not have.
     UNSUPPORTED_ARGUMENT = "unsupported-argument";
 

@@ -44,6 +44,13 @@ impl FileKind {
         ENDINGS.iter().find(|(common, tofu, _)| fits(common) || fits(tofu)).map(|entry| entry.2)
     }
 
+    /// Whether either peer's `fmt` takes a file called `name`.
+    pub fn is_formatted(name: &str) -> bool {
+        [".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl", ".tfquery.hcl"]
+            .iter()
+            .any(|ending| name.ends_with(ending))
+    }
+
     /// Whether only OpenTofu reads a file called `name`.
     pub fn is_tofu_only(name: &str) -> bool {
         !name.starts_with('.') && ENDINGS.iter().any(|(_, tofu, _)| name.ends_with(tofu))

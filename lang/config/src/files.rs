@@ -37,10 +37,7 @@ impl Files for Disk {
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > MAX_FILE_SIZE {
-            let reason = format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20);
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, reason));
-        }
+        check_size(metadata.len())?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
         std::fs::File::open(path)?.take(MAX_FILE_SIZE).read_to_end(&mut bytes)?;
         Ok(bytes)
@@ -65,6 +62,15 @@ impl Files for Disk {
     fn canonical(&self, path: &Path) -> io::Result<PathBuf> {
         std::fs::canonicalize(path)
     }
+}
+
+/// Refuses an input of more than [`MAX_FILE_SIZE`] bytes.
+pub fn check_size(size: u64) -> io::Result<()> {
+    if size <= MAX_FILE_SIZE {
+        return Ok(());
+    }
+    let reason = format!("it is larger than the limit of {} MiB", MAX_FILE_SIZE >> 20);
+    Err(io::Error::new(io::ErrorKind::FileTooLarge, reason))
 }
 
 /// `base` joined with `path`, with `.` and `..` resolved without looking at the disk.

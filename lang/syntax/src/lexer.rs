@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use logos::Logos;
+use unicode_general_category::{GeneralCategory as Category, get_general_category};
 
 use crate::codes::{ENCODING, SYNTAX};
 use crate::source::Excerpt;
@@ -28,6 +29,21 @@ pub fn lex(file: &SourceFile) -> Lexed {
 pub fn is_identifier(text: &str) -> bool {
     let mut lexer = TokenKind::lexer(text);
     lexer.next() == Some(Ok(TokenKind::Name)) && lexer.span() == (0..text.len())
+}
+
+/// Whether the peers write `c` in a quoted string as it is, and not as an escape.
+pub fn is_printable(c: char) -> bool {
+    matches!(c, ' '..='~')
+        || !matches!(
+            get_general_category(c),
+            Category::Control
+                | Category::Format
+                | Category::PrivateUse
+                | Category::Unassigned
+                | Category::SpaceSeparator
+                | Category::LineSeparator
+                | Category::ParagraphSeparator
+        )
 }
 
 pub(crate) fn lex_excerpt(excerpt: &Excerpt, template: bool) -> Lexed {

@@ -8,6 +8,7 @@ pub mod ast;
 mod brackets;
 pub mod codes;
 mod diagnostic;
+pub mod format;
 pub mod json;
 pub mod lexer;
 mod parser;

@@ -7,6 +7,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use crate::Edit;
+
 /// Names a path in one [`Sources`]. It stays the same when the file's text changes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(u32);
@@ -109,6 +111,20 @@ impl SourceFile {
     /// The text under `span`. Empty if the span belongs to another version of the file.
     pub fn slice(&self, span: Span) -> &str {
         self.text.get(span.range()).unwrap_or_default()
+    }
+
+    /// The version of this file that `edits` make. They may come in any order, but not overlap.
+    pub fn edited<'a>(&self, edits: impl IntoIterator<Item = &'a Edit>) -> Self {
+        let mut edits = Vec::from_iter(edits);
+        edits.sort_by_key(|edit| edit.span);
+        let (mut bytes, mut copied) = (Vec::with_capacity(self.text.len()), 0);
+        for Edit { span, replacement } in edits {
+            bytes.extend_from_slice(&self.bytes()[copied..span.range().start]);
+            bytes.extend_from_slice(replacement.as_bytes());
+            copied = span.range().end;
+        }
+        bytes.extend_from_slice(&self.bytes()[copied..]);
+        Self::new(self.id, self.path.clone(), bytes)
     }
 
     /// Records that `span` spells out a sensitive value, which quotations of the file must hide.

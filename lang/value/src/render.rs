@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use unicode_general_category::{GeneralCategory as Category, get_general_category};
+use subsoil_syntax::lexer::is_printable;
 
 use crate::{Type, Value, View};
 
@@ -101,18 +101,4 @@ pub fn quote(text: &str) -> String {
         }
     }
     out + "\""
-}
-
-pub(crate) fn is_printable(c: char) -> bool {
-    matches!(c, ' '..='~')
-        || !matches!(
-            get_general_category(c),
-            Category::Control
-                | Category::Format
-                | Category::PrivateUse
-                | Category::Unassigned
-                | Category::SpaceSeparator
-                | Category::LineSeparator
-                | Category::ParagraphSeparator
-        )
 }

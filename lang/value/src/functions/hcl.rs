@@ -1,12 +1,12 @@
 //! The built-in provider's functions that write values in the language's own syntax.
 
 use smol_str::SmolStr;
+use subsoil_syntax::format::quoted;
 use subsoil_syntax::lexer::is_identifier;
 
 use super::signature::param;
 use super::strings::graphemes;
 use super::{Function, Kind};
-use crate::render::is_printable;
 use crate::{Error, Result, Value, View, limits};
 
 pub(super) const FUNCTIONS: &[Function] = &[
@@ -35,7 +35,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
 fn expression(value: &Value, indent: usize) -> Result<String> {
     let text = match value.view() {
         View::Null => "null".to_owned(),
-        View::String(text) => string(text),
+        View::String(text) => quoted(text),
         View::Map(fields) | View::Object(fields) if fields.is_empty() => "{}".to_owned(),
         View::Map(fields) | View::Object(fields) => {
             format!("{{\n{}{:indent$}}}", assignments(fields, indent + 2)?, "")
@@ -53,7 +53,7 @@ fn expression(value: &Value, indent: usize) -> Result<String> {
 fn assignments(entries: &[(SmolStr, Value)], indent: usize) -> Result<String> {
     let lines = entries.iter().map(|(key, value)| {
         Ok((
-            if is_identifier(key) { key.to_string() } else { string(key) },
+            if is_identifier(key) { key.to_string() } else { quoted(key) },
             expression(value, indent)?,
         ))
     });
@@ -68,15 +68,4 @@ fn assignments(entries: &[(SmolStr, Value)], indent: usize) -> Result<String> {
         }
     }
     Ok(out)
-}
-
-fn string(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\n' | '\r' | '\t' | '"' | '\\' => c.escape_default().to_string(),
-        _ if is_printable(c) => c.to_string(),
-        ..='\u{ffff}' => format!("\\u{:04x}", u32::from(c)),
-        _ => format!("\\U{:08x}", u32::from(c)),
-    };
-    let escaped: String = text.chars().map(escape).collect();
-    format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
 }
