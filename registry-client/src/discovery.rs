@@ -80,16 +80,19 @@ impl Origin {
     /// Resolves a link in the document at `from`. In a directory that stands in for a site, `/`
     /// is that directory, as it would be if a web server served it.
     pub(crate) fn link(&self, from: &Url, link: &str) -> Result<Url> {
-        let url = match (self, link.strip_prefix('/')) {
-            (Self::Flag(site), Some(path)) if site.scheme() == "file" => site.join(path),
-            _ => from.join(link),
-        };
-        let allowed =
-            |url: &Url| matches!(url.scheme(), "http" | "https") || url.scheme() == from.scheme();
-        url.ok().filter(allowed).ok_or_else(|| {
-            Error::new(format!("\"{link}\", given by {}, is not an HTTP URL.", shown(from)))
-        })
+        match (self, link.strip_prefix('/')) {
+            (Self::Flag(site), Some(path)) if site.scheme() == "file" => web_link(site, path),
+            _ => web_link(from, link),
+        }
     }
+}
+
+/// Resolves a link. Only a local document may link to a local file.
+pub(crate) fn web_link(from: &Url, link: &str) -> Result<Url> {
+    let allowed = |url: &Url| ["http", "https", from.scheme()].contains(&url.scheme());
+    from.join(link).ok().filter(allowed).ok_or_else(|| {
+        Error::new(format!("\"{link}\", given by {}, is not an HTTP URL.", shown(from)))
+    })
 }
 
 /// All that a host offers.

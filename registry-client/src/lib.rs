@@ -12,6 +12,8 @@ pub mod http;
 mod memo;
 mod modules;
 mod platform;
+pub mod providers;
+mod signature;
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,7 +22,7 @@ use subsoil_config::{Dialect, Host, Version, source::RegistryPackage, source::Re
 pub use discovery::{HostOverride, Origin, Service};
 pub use error::{Error, Result};
 pub use memo::Memo;
-pub use modules::choose_version;
+pub use modules::{available, choose_version};
 pub use platform::{Platform, dialects_on_path};
 pub use url::Url;
 

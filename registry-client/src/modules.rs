@@ -124,25 +124,30 @@ pub(crate) fn sorted_versions<'a>(texts: impl Iterator<Item = &'a String>) -> Ve
 
 /// The best of the sorted `versions` of `what`, or an error that says which there are.
 pub fn choose_version(what: &str, versions: &[Version], wanted: &Constraints) -> Result<Version> {
-    const LISTED: usize = 8;
     if let Some(best) = wanted.best(versions) {
         return Ok(best.clone());
     }
-    let Some(oldest) = versions.first() else {
+    if versions.is_empty() {
         return Err(Error::new(format!("{what} has no versions.")));
-    };
-    let newest: Vec<_> = versions.iter().rev().take(LISTED).map(Version::to_string).collect();
-    let mut help = format!("Available: {}", newest.join(", "));
-    if versions.len() > LISTED {
-        help += &format!(" and {} more, back to {oldest}", versions.len() - LISTED);
-    }
-    if versions.last().is_some_and(Version::is_prerelease) {
-        help += ". A prerelease is chosen only when it is named exactly";
     }
     let message = if wanted.is_empty() {
         format!("{what} has only prereleases.")
     } else {
         format!("No version of {what} matches \"{wanted}\".")
     };
-    Err(Error::new(message).with_help(help + "."))
+    Err(Error::new(message).with_help(available(versions)))
+}
+
+/// A sentence or two that offer the newest of the sorted `versions`.
+pub fn available(versions: &[Version]) -> String {
+    const LISTED: usize = 8;
+    let newest: Vec<_> = versions.iter().rev().take(LISTED).map(Version::to_string).collect();
+    let mut text = format!("Available: {}", newest.join(", "));
+    if versions.len() > LISTED {
+        text += &format!(" and {} more, back to {}", versions.len() - LISTED, versions[0]);
+    }
+    if versions.last().is_some_and(Version::is_prerelease) {
+        text += ". A prerelease is chosen only when it is named exactly";
+    }
+    text + "."
 }

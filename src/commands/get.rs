@@ -39,7 +39,14 @@ pub struct ModuleFlags {
 pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
     let settings = context.settings(Path::new("."))?;
     let registry = context.registry(&settings);
-    let tree = install_modules(context, &settings, &registry, &flags.modules, flags.update)?;
+    let tree = install_modules(
+        context,
+        &settings,
+        &registry,
+        &flags.modules,
+        flags.update,
+        &Transfers::default(),
+    )?;
     // Freeing the tree would be a large part of a run that has nothing to do.
     std::mem::forget(tree);
     Ok(ExitCode::SUCCESS)
@@ -59,10 +66,10 @@ pub fn install_modules(
     registry: &Registry,
     flags: &ModuleFlags,
     update: bool,
+    transfers: &Transfers,
 ) -> Result<Tree, Failure> {
     let root = Path::new(".");
     let options = context.tree_options(root, settings, &flags.tree)?;
-    let transfers = Transfers::default();
     let report = |progress: Progress| transfers.show(progress);
     let mut resolver = Resolver::new(&cache()?, registry, update, &report);
     let mode = Mode { update, copy: flags.copy };

@@ -1,14 +1,20 @@
 //! `subsoil init`
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::thread;
 
 use subsoil_analysis::Tree;
-use subsoil_installer::Installed;
+use subsoil_config::settings::Settings;
+use subsoil_installer::providers::{self, LOCK_FILE, Origin, Outcome, Providers};
+use subsoil_installer::{Installed, Progress};
+use subsoil_registry::{Registry, dialects_on_path};
 
-use super::get::{ModuleFlags, install_modules};
+use super::get::{ModuleFlags, cache, install_modules};
 use crate::arguments::Switch;
+use crate::progress::Transfers;
 use crate::project::{Context, Failure};
+use crate::report::Stream;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -19,6 +25,14 @@ pub struct Flags {
     /// Whether to install modules
     #[arg(long, switch = true)]
     get: bool,
+
+    /// Never write .terraform.lock.hcl
+    #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
+    lockfile: Option<String>,
+
+    /// Take providers only from this directory; may be repeated
+    #[arg(long, value_name = "DIR")]
+    plugin_dir: Vec<PathBuf>,
 
     #[command(flatten)]
     modules: ModuleFlags,
@@ -44,12 +58,69 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
     let root = Path::new(".");
     let settings = context.settings(root)?;
     let registry = context.registry(&settings);
-    let tree = if flags.get {
-        install_modules(context, &settings, &registry, &flags.modules, flags.upgrade)?
-    } else {
-        let options = context.tree_options(root, &settings, &flags.modules.tree)?;
-        Tree::load(&context.workspace, root, options, &mut Installed::read(root))?
+    let (cache, transfers) = (cache()?, Transfers::default());
+    let report = |progress: Progress| transfers.show(progress);
+    let options = providers::Options {
+        upgrade: flags.upgrade,
+        readonly: flags.lockfile.is_some(),
+        plugin_dirs: flags.plugin_dir.clone(),
     };
+    let sources = &context.workspace.sources;
+    let providers = Providers::new(root, &registry, &cache, sources, options, &report)?;
+
+    let tree = thread::scope(|scope| {
+        scope.spawn(|| providers.prefetch());
+        modules(context, &settings, &registry, flags, &transfers)
+    })?;
+    let outcome = providers.install(&tree)?;
+    context.report(&outcome.warnings);
+    Stream::Stdout.write(summary(&outcome));
+    if outcome.lock_file_written && settings.dialect.is_none() && dialects_on_path().len() > 1 {
+        Stream::Stdout.write(
+            "These providers are for tofu. To use terraform instead, run \
+             `subsoil init -dialect=terraform`.\n",
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn modules(
+    context: &Context,
+    settings: &Settings,
+    registry: &Registry,
+    flags: &Flags,
+    transfers: &Transfers,
+) -> Result<Tree, Failure> {
+    if flags.get {
+        return install_modules(
+            context,
+            settings,
+            registry,
+            &flags.modules,
+            flags.upgrade,
+            transfers,
+        );
+    }
+    let root = Path::new(".");
+    let options = context.tree_options(root, settings, &flags.modules.tree)?;
+    let tree = Tree::load(&context.workspace, root, options, &mut Installed::read(root))?;
     let diagnostics = tree.diagnostics();
-    if diagnostics.is_empty() { Ok(ExitCode::SUCCESS) } else { Err(diagnostics.into()) }
+    if diagnostics.is_empty() { Ok(tree) } else { Err(diagnostics.into()) }
+}
+
+fn summary(outcome: &Outcome) -> String {
+    let mut text = String::new();
+    for provider in &outcome.providers {
+        let how = match (provider.origin, &provider.signer) {
+            (Origin::Downloaded, Some(key)) => format!(" (fetched, signed by {key})"),
+            (Origin::Downloaded, None) => " (fetched, not signed)".to_owned(),
+            (Origin::Cached, _) => " (from the cache)".to_owned(),
+            (Origin::InPlace, _) => String::new(),
+        };
+        text += &format!("Using provider {} {}{how}.\n", provider.name, provider.version);
+    }
+    if outcome.lock_file_written {
+        text += &format!("Wrote {LOCK_FILE}; keep it in version control.\n");
+    }
+    text
 }

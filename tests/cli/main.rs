@@ -2,5 +2,7 @@
 
 mod fmt;
 mod install;
+mod providers;
 mod registry;
 mod support;
+mod tls;

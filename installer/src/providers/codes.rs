@@ -13,4 +13,14 @@ subsoil_syntax::codes! {
     ///
     /// Such a package is never installed or run.
     UNTRUSTED_PROVIDER = "untrusted-provider";
+
+    /// No source has the provider, a version that meets its constraints, or a build for this
+    /// platform; or the lock file selects a version that the constraints rule out.
+    PROVIDER_NOT_FOUND = "provider-not-found";
+
+    /// `.terraform.lock.hcl` needs a change, and `-lockfile=readonly` forbids it.
+    STALE_LOCK_FILE = "stale-lock-file";
+
+    /// A provider's registry has a warning for its users, or `dev_overrides` replaces the provider.
+    PROVIDER_NOTICE = "provider-notice";
 }

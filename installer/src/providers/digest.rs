@@ -43,8 +43,13 @@ impl Digests {
     }
 }
 
+/// The hash of a zip file, read from where it stands.
+pub(super) fn zh(archive: impl Read) -> io::Result<String> {
+    Ok(subsoil_registry::providers::zip_hash(&hex::encode(sha256(archive)?)))
+}
+
 /// The files of a package, in the byte order of their paths.
-pub(super) fn files(directory: &Path) -> io::Result<Vec<PathBuf>> {
+fn files(directory: &Path) -> io::Result<Vec<PathBuf>> {
     let items = listing::list(directory)?.into_iter().filter(|item| item.kind != Kind::Directory);
     let mut files: Vec<_> = items.map(|item| item.path).collect();
     files.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));

@@ -26,7 +26,6 @@ pub struct Provider {
 /// that `dev_overrides` names. Nothing is hashed or run.
 pub fn installed(
     root: &Path,
-    data_directory: &Path,
     registry: &Registry,
     sources: &Sources,
 ) -> Result<Vec<Provider>, Diagnostic> {
@@ -35,7 +34,7 @@ pub fn installed(
     locked.retain(|address, _| overrides.iter().all(|(other, _)| other != address));
     let overridden = overrides.into_iter().map(|(address, directory)| (address, directory, None));
     let selected = locked.into_iter().map(|(address, locked)| {
-        let directory = unpacked(&data_directory.join("providers"), &address, &locked.version);
+        let directory = unpacked(&providers_directory(root), &address, &locked.version);
         (address, directory, Some(locked))
     });
     let present = overridden.chain(selected).filter_map(|(address, directory, locked)| {
@@ -86,6 +85,10 @@ pub(super) fn dev_overrides(
     let overrides = config.installation.dev_overrides.iter();
     let qualified = |address: &ProviderAddress| address.qualified(registry.default_dialect());
     Ok(overrides.map(|(address, directory)| (qualified(address), directory.clone())).collect())
+}
+
+pub(super) fn providers_directory(root: &Path) -> PathBuf {
+    root.join(crate::data_dir()).join("providers")
 }
 
 /// A package's place in the layout of data directories, plugin caches and unpacked mirrors.

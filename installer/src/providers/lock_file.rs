@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use subsoil_config::{ProviderAddress, Version};
+use subsoil_config::{Dialect, ProviderAddress, Version};
 use subsoil_syntax::ast::{Block, Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, Sources, Span};
 
@@ -19,6 +19,8 @@ pub(super) struct LockFile(pub BTreeMap<ProviderAddress, Locked>);
 #[derive(Debug, Clone)]
 pub(super) struct Locked {
     pub version: Version,
+    /// For people only.
+    pub constraints: String,
     /// Those of all platforms. A package must have one of them.
     pub hashes: BTreeSet<String>,
     pub span: Option<Span>,
@@ -57,6 +59,34 @@ impl LockFile {
         }
         Ok(Self(providers))
     }
+
+    /// Like the peers, subsoil does not rewrite the file when only constraints have changed.
+    pub fn selects_same(&self, other: &Self) -> bool {
+        let same = |(a, b): (&Locked, &Locked)| a.version == b.version && a.hashes == b.hashes;
+        self.0.keys().eq(other.0.keys()) && self.0.values().zip(other.0.values()).all(same)
+    }
+
+    /// The bytes that the dialect's own `init` writes.
+    pub fn render(&self, dialect: Dialect) -> String {
+        let mut text = format!(
+            "# This file is maintained automatically by \"{} init\".\n\
+             # Manual edits may be lost in future updates.\n",
+            dialect.program()
+        );
+        for (address, Locked { version, constraints, hashes, .. }) in &self.0 {
+            text += &format!("\nprovider \"{address}\" {{\n");
+            text += &match constraints.as_str() {
+                "" => format!("  version = \"{version}\"\n"),
+                _ => format!("  version     = \"{version}\"\n  constraints = {constraints:?}\n"),
+            };
+            if !hashes.is_empty() {
+                let lines: String = hashes.iter().map(|hash| format!("    {hash:?},\n")).collect();
+                text += &format!("  hashes = [\n{lines}  ]\n");
+            }
+            text += "}\n";
+        }
+        text
+    }
 }
 
 fn read_entry(block: &Block) -> Result<(ProviderAddress, Locked), Diagnostic> {
@@ -72,6 +102,7 @@ fn read_entry(block: &Block) -> Result<(ProviderAddress, Locked), Diagnostic> {
     let written = block.body.value("version");
     let written = written.ok_or_else(|| invalid(block.header, "This entry has no version."))?;
     let version = text(written)?.parse::<Version>().map_err(|e| invalid(written.span, e.reason))?;
+    let constraints = block.body.value("constraints").map(text).transpose()?.unwrap_or_default();
     let hashes = match block.body.value("hashes") {
         None => BTreeSet::new(),
         Some(Expr { kind: ExprKind::Tuple(items), .. }) => {
@@ -79,7 +110,7 @@ fn read_entry(block: &Block) -> Result<(ProviderAddress, Locked), Diagnostic> {
         }
         Some(other) => return Err(invalid(other.span, "This must be a list of hashes.")),
     };
-    Ok((address, Locked { version, hashes, span: Some(written.span) }))
+    Ok((address, Locked { version, constraints, hashes, span: Some(written.span) }))
 }
 
 fn invalid(span: impl Into<Option<Span>>, detail: impl Into<String>) -> Diagnostic {

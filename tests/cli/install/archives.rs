@@ -1,5 +1,7 @@
 //! Archives over HTTP, and URLs that point at a package.
 
+use std::io::Write;
+
 use std::os::unix::fs::PermissionsExt;
 
 use tar::EntryType::{self, Link, Regular, Symlink};

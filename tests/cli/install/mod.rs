@@ -8,12 +8,11 @@ mod peers;
 mod recovery;
 mod registry;
 
-use std::io::{Cursor, Write};
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Repository, Sandbox, Server};
+use crate::support::{Outcome, Repository, Sandbox, Server, zip};
 
 const HOST: &str = "registry.example.test";
 const NET: &str = "registry.example.test/acme/net/aws";
@@ -39,17 +38,6 @@ fn versioned(name: &str, source: &str, version: &str) -> String {
 fn ballast() -> Vec<u8> {
     let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
     std::iter::successors(Some(1), step).map(|state| (state >> 56) as u8).take(BALLAST).collect()
-}
-
-fn zip(files: &[(&str, impl AsRef<[u8]>)]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, contents) in files {
-        let mode = if name.ends_with(".sh") { 0o755 } else { 0o644 };
-        let options = zip::write::SimpleFileOptions::default().unix_permissions(mode);
-        archive.start_file(*name, options).unwrap();
-        archive.write_all(contents.as_ref()).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
 }
 
 /// A server, and an empty root whose registries lead to it.

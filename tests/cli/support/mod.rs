@@ -3,10 +3,12 @@
 // Each topic uses its own part of this.
 #![allow(dead_code, unused_imports)]
 
+mod archive;
 mod repository;
 mod sandbox;
 mod server;
 
+pub use archive::zip;
 pub use repository::Repository;
 pub use sandbox::{Outcome, Sandbox};
 pub use server::{Fault, Reply, Request, Server};

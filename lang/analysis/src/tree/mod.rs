@@ -6,7 +6,6 @@
 mod load;
 mod source;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -97,6 +96,16 @@ pub struct ResolvedCall<'a> {
     pub parent: Option<usize>,
 }
 
+/// One module's need for a provider.
+#[derive(Debug, Clone)]
+pub struct Requirement {
+    /// As written, so it may lack a host.
+    pub address: ProviderAddress,
+    pub constraints: Constraints,
+    /// A place that declares or implies it.
+    pub span: Span,
+}
+
 impl Tree {
     pub const ROOT: NodeId = NodeId(0);
 
@@ -165,24 +174,19 @@ impl Tree {
         Ok(calls)
     }
 
-    /// What the whole tree requires of each provider, with a place that asks for it. Addresses are
-    /// as written, so they may lack a host.
-    pub fn provider_requirements(&self) -> BTreeMap<ProviderAddress, (Constraints, Span)> {
-        let mut all = BTreeMap::<_, (Constraints, Span)>::new();
+    /// What each module requires of each provider but the built-in one, the root's first.
+    pub fn provider_requirements(&self) -> Vec<Requirement> {
+        let mut all = Vec::new();
         for module in self.modules() {
             for (name, span) in module.provider_names() {
-                let entry = all
-                    .entry(module.provider_address(name))
-                    .or_insert((Constraints::default(), span));
                 let required = module.required_providers.get(name).map(|entry| &entry.constraints);
                 let configs = module.providers.iter().filter(|config| config.name.text == name);
-                required
-                    .into_iter()
-                    .chain(configs.map(|config| &config.constraints))
-                    .for_each(|more| entry.0.extend(more));
+                let mut constraints = required.cloned().unwrap_or_default();
+                configs.for_each(|config| constraints.extend(&config.constraints));
+                all.push(Requirement { address: module.provider_address(name), constraints, span });
             }
         }
-        all.retain(|address, _| !address.is_builtin());
+        all.retain(|requirement| !requirement.address.is_builtin());
         all
     }
 }

@@ -187,6 +187,7 @@ impl Module {
                 out.push(duplicate("block", kind, second.header, first.header));
             }
         }
+        self.has_backend = nested("backend").chain(nested("cloud")).next().is_some();
         if let Some((backend, cloud)) = nested("backend").next().zip(nested("cloud").next()) {
             let conflict =
                 Diagnostic::error(CONFLICTING_ARGUMENTS, "Both `backend` and `cloud` are set");

@@ -42,6 +42,8 @@ pub struct Module {
     pub required_providers: Table<SmolStr, ProviderRequirement>,
     /// The `required_version` expressions in force.
     pub required_versions: Vec<Expr>,
+    /// Whether a `backend` or `cloud` block says where state is kept.
+    pub has_backend: bool,
     pub checks: Table<SmolStr, Declaration>,
     pub moved: Vec<Moved>,
     pub removed: Vec<Removed>,
