@@ -6,6 +6,7 @@ mod progress;
 mod project;
 mod report;
 mod rewrite;
+mod variables;
 
 use std::process::ExitCode;
 use std::sync::Arc;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
-use subsoil_analysis::{Options, Workspace};
+use subsoil_analysis::{Inputs, Options, Workspace};
 use subsoil_config::files;
 use subsoil_config::settings::Settings;
 use subsoil_registry::Registry;
@@ -11,6 +11,7 @@ use subsoil_syntax::Diagnostic;
 
 use crate::arguments::Global;
 use crate::report::{self, Stream};
+use crate::variables::VariableFlags;
 
 pub struct Context {
     pub workspace: Workspace,
@@ -38,6 +39,13 @@ pub struct TreeFlags {
     /// Allow any constant expression as a module's source or version
     #[arg(long, env = "SUBSOIL_CONSTANT_SOURCES", value_parser = BoolishValueParser::new())]
     constant_sources: bool,
+
+    /// Read test files from this directory instead of `tests`
+    #[arg(long, value_name = "DIR")]
+    test_directory: Option<String>,
+
+    #[command(flatten)]
+    pub variables: VariableFlags,
 }
 
 impl Context {
@@ -50,12 +58,20 @@ impl Context {
     /// How to load the tree whose root is in `dir`.
     pub fn tree_options(
         &self,
-        _dir: &Path,
+        dir: &Path,
         settings: &Settings,
         flags: &TreeFlags,
     ) -> Result<Options, Failure> {
         let constant_sources = flags.constant_sources || settings.constant_sources;
-        Ok(Options { dialect: settings.dialect, constant_sources })
+        let test_directory = flags.test_directory.clone();
+        let inputs = Inputs::read(&self.workspace, dir, &flags.variables.with_environment());
+        Ok(Options {
+            dialect: settings.dialect,
+            constant_sources,
+            inputs,
+            test_directory,
+            skip_tests: false,
+        })
     }
 
     /// The client for registries and downloads. It costs nothing until it is asked something.

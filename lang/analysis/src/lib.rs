@@ -1,8 +1,26 @@
 //! The evaluator and the checks, over a tree of modules.
+//!
+//! [`Tree::load`] follows the module calls. [`Checker`] then looks at each module's structure and
+//! evaluates it, in the passes that [`Pass`] describes.
 
+mod checker;
 pub mod codes;
+mod conversion;
+pub mod eval;
+mod inputs;
+mod instance;
+mod lazy;
+mod silence;
+mod structure;
 pub mod tree;
+mod variable;
 mod workspace;
 
+pub use checker::{CheckOptions, Checker, Configured, Report};
+pub use eval::Pass;
+pub use inputs::{Given, Inputs};
+pub use instance::Instance;
+pub use silence::remove_silenced;
 pub use tree::{Options, Packages, RemoteCall, Tree};
+pub use variable::Variable;
 pub use workspace::Workspace;

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use subsoil_config::files::{self, Files};
 use subsoil_config::settings::unreadable;
 use subsoil_config::{Dialect, File, FileKind, Module};
+use subsoil_syntax::ast::{Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, SourceFile, Sources};
 
 /// With less text than this, parsing it takes less time than starting threads.
@@ -85,6 +86,18 @@ impl Workspace {
 
     pub fn file(&self, path: &Path, kind: FileKind) -> Result<Arc<File>, Diagnostic> {
         Ok(self.slot(path, kind)?.file())
+    }
+
+    /// Keeps the literals in `secret` out of every quotation of its file.
+    pub fn conceal(&self, secret: &Expr) {
+        match &secret.kind {
+            ExprKind::String(_) | ExprKind::Number(_) | ExprKind::Template(_) | ExprKind::Error => {
+                self.sources.get(secret.span.file).conceal(secret.span);
+            }
+            ExprKind::Object(items) => items.iter().for_each(|item| self.conceal(&item.value)),
+            ExprKind::Traversal(..) => {}
+            _ => secret.children(&mut |child, _| self.conceal(child)),
+        }
     }
 
     fn slot(&self, path: &Path, kind: FileKind) -> Result<Arc<Slot>, Diagnostic> {

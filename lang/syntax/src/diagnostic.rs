@@ -142,12 +142,17 @@ impl Diagnostic {
         candidates: impl IntoIterator<Item = &'a str>,
     ) -> Self {
         let Some(nearest) = crate::suggest::nearest(name, candidates) else { return self };
-        let suggested = self.with_help(format!("Did you mean `{nearest}`?"));
         // In quotes or in JSON the span covers more than the name, and a fix would break it.
         if span.range().len() != name.len() {
-            return suggested;
+            return self.with_help(format!("Did you mean `{nearest}`?"));
         }
-        suggested.with_fix(Fix::guess(format!("Change to `{nearest}`"), span, nearest))
+        self.meaning(span, nearest)
+    }
+
+    /// Adds "did you mean", with a fix that puts `meant` at `span`.
+    pub fn meaning(self, span: Span, meant: &str) -> Self {
+        let fix = Fix::guess(format!("Change to `{meant}`"), span, meant);
+        self.with_help(format!("Did you mean `{meant}`?")).with_fix(fix)
     }
 
     pub fn is_error(&self) -> bool {

@@ -28,3 +28,27 @@ fn word_distance(name: &str, candidate: &str) -> Option<usize> {
     (name != candidate && (within(name, candidate) || within(candidate, name)))
         .then(|| 4 + name.len().abs_diff(candidate.len()))
 }
+
+/// Whether `name` is surely a slip for `meant`, rather than another name that is merely alike, as
+/// `min_size` is like `max_size` and `ipv4` like `ipv6`. Strict enough to warn on.
+pub fn is_near_miss(name: &str, meant: &str) -> bool {
+    let letters = |text: &str| text.to_lowercase().replace(['_', '-'], "");
+    let sorted = |text| {
+        let mut words = Vec::from_iter(str::split(text, '_'));
+        words.sort_unstable();
+        words
+    };
+    let digits = |text| str::chars(text).filter(char::is_ascii_digit);
+    let (a, b) = (letters(name), letters(meant));
+    if a == b || sorted(name) == sorted(meant) {
+        return true;
+    } else if a.len().max(b.len()) < 5
+        || a.len().abs_diff(b.len()) > 2
+        || !digits(name).eq(digits(meant))
+    {
+        return false;
+    }
+    let mut differing = name.split('_').zip(meant.split('_')).filter(|(a, b)| a != b);
+    let long_word = differing.next().is_some_and(|(a, b)| a.len() >= 7 && a.get(..3) == b.get(..3));
+    strsim::osa_distance(&a, &b) <= if long_word && differing.next().is_none() { 2 } else { 1 }
+}

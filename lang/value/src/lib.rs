@@ -28,7 +28,7 @@ pub use convert::convert;
 pub use equality::equals;
 pub use error::{Details, Error, ErrorKind, Result, Step};
 pub use number::Number;
-pub use operators::{BinaryOp, UnaryOp, binary, unary};
+pub use operators::{BinaryOp, UnaryOp, binary, required, unary};
 pub use render::quote;
 pub use template::Template;
 pub use types::{Attribute, ObjectType, Provenance, TupleType, Type};

@@ -69,6 +69,11 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
     Ok(result.with_marks(left.marks() | right.marks()))
 }
 
+/// Converts a value that may not be null.
+pub fn required(value: &Value, ty: &Type) -> Result<Value> {
+    operand(value, ty, 0)
+}
+
 pub(crate) fn operand(value: &Value, ty: &Type, side: usize) -> Result<Value> {
     if value.is_null() {
         let message = format!("{} is required, not null", ty.with_article());

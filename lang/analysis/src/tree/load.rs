@@ -10,6 +10,7 @@ use smol_str::SmolStr;
 use subsoil_config::files;
 use subsoil_config::module::{Call, Table};
 use subsoil_config::settings::unreadable;
+use subsoil_config::source::clean_path;
 use subsoil_config::{Constraints, FileKind, Module, ModuleSource};
 use subsoil_syntax::codes::LIMIT;
 use subsoil_syntax::{Diagnostic, Span, suggest};
@@ -44,7 +45,9 @@ impl Tree {
             Loader { workspace, tree, shared: HashMap::default(), pending: Vec::new() };
         let place = loader.place(root, String::new(), None, None);
         loader.expand(&place);
-        loader.load_tests(&place);
+        if !loader.tree.options.skip_tests {
+            loader.load_tests(&place);
+        }
         while !loader.pending.is_empty() {
             if packages.transfers() && !loader.tree.diagnostics().is_empty() {
                 break;
@@ -69,7 +72,7 @@ pub(super) struct Place {
 }
 
 impl Place {
-    fn ancestry(&self) -> impl Iterator<Item = &Place> {
+    pub fn ancestry(&self) -> impl Iterator<Item = &Place> {
         std::iter::successors(Some(self), |place| {
             place.caller.as_ref().map(|(caller, _)| &**caller)
         })
@@ -268,7 +271,11 @@ impl Loader<'_> {
     /// Reads the test files. The `module` block of a run is a call whose name has dots.
     fn load_tests(&mut self, root: &Rc<Place>) {
         let dialect = self.tree.options.dialect;
-        for (subdir, prefix) in [(".", "test"), ("tests", "test.tests")] {
+        let directory = clean_path(self.tree.options.test_directory.as_deref().unwrap_or("tests"));
+        let prefix = format!("test.{}", directory.replace('/', "."));
+        for (subdir, prefix) in
+            [(".", "test")].into_iter().chain((directory != ".").then_some((&*directory, &*prefix)))
+        {
             let dir = files::join(&root.module.dir, subdir);
             let Ok((files, unreadable)) = self.workspace.files_in(&dir, FileKind::Test, dialect)
             else {

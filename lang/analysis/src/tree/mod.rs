@@ -3,6 +3,7 @@
 //! Loading is the same for every command. They differ only in their [`Packages`]: `get` fetches
 //! what is missing, and `validate` looks at what is installed.
 
+mod constants;
 mod load;
 mod source;
 
@@ -26,6 +27,10 @@ pub struct Options {
     pub dialect: Option<Dialect>,
     /// Whether a `source` or `version` may be any constant expression.
     pub constant_sources: bool,
+    pub inputs: crate::Inputs,
+    pub skip_tests: bool,
+    /// Where test files are, beside the root module itself. `tests` by default.
+    pub test_directory: Option<String>,
 }
 
 /// Finds the modules that are not local.
@@ -66,7 +71,7 @@ pub struct Tree {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(usize);
+pub struct NodeId(pub(crate) usize);
 
 /// A module with its calls resolved. Callers share a node if everything below it is local.
 #[derive(Debug)]

@@ -70,9 +70,12 @@ impl Import {
         out: &mut Vec<Diagnostic>,
     ) -> Option<Self> {
         match (block.body.attribute("id"), block.body.attribute("identity")) {
-            (None, None) => {
-                out.extend(crate::shape::missing_argument(block, "id", |name| name == "to"))
-            }
+            (None, None) => out.extend(crate::shape::missing_argument(
+                &block.body,
+                block.header,
+                "id",
+                |name| name == "to",
+            )),
             (Some(_), Some(identity)) => {
                 let both = Diagnostic::error(
                     CONFLICTING_ARGUMENTS,

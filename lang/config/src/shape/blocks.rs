@@ -14,6 +14,24 @@ pub static CONFIGURATION: Shape = Shape {
 
 pub static VARIABLES_FILE: Shape = Shape { rest: Rest::Arguments(Literal), ..Shape::new("", "") };
 
+/// A nested block that only a provider knows.
+pub(super) const FOREIGN: Shape = Shape { rest: Rest::Anything, ..Shape::new("", "") };
+
+pub static DYNAMIC: Shape = Shape {
+    labels: &["type"],
+    arguments: &[
+        Arg::new("for_each", Value, "A collection, with one block for each element.").required(),
+        Arg::new(
+            "iterator",
+            Static,
+            "The name of the current element. The block's type by default.",
+        ),
+        Arg::new("labels", Value, "The labels of each block."),
+    ],
+    blocks: &[Shape { kind: "content", doc: "The body of each block.", single: true, ..FOREIGN }],
+    ..Shape::new("dynamic", "Makes nested blocks from a collection.")
+};
+
 const COUNT: Arg = Arg::new("count", Value, "How many instances to make.");
 const FOR_EACH: Arg =
     Arg::new("for_each", Value, "A map or set of strings, with one instance for each key.");

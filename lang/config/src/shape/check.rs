@@ -42,7 +42,6 @@ impl Shape {
                 continue;
             };
             out.extend(other_dialect(kind, kind.span, shape.only, dialect));
-            out.extend(check_labels(block, shape.labels));
             if shape.single
                 && let Some(first) =
                     body.blocks[..index].iter().find(|first| first.kind.text == kind.text)
@@ -51,13 +50,25 @@ impl Shape {
                 let duplicate = Diagnostic::error(DUPLICATE_DECLARATION, summary).at(block.header);
                 out.push(duplicate.with_label(first.header, "the first one"));
             }
-            shape.check(&block.body, dialect, false, out);
-            let required = shape.arguments.iter().filter(|argument| argument.required && !partial);
-            let missing = required.filter(|argument| available(argument.only, dialect));
-            out.extend(missing.filter_map(|argument| {
-                missing_argument(block, argument.name, |name| shape.argument(name).is_some())
-            }));
+            shape.check_block(block, dialect, partial, out);
         }
+    }
+
+    /// Checks the labels and the body of a block of this shape.
+    pub fn check_block(
+        &self,
+        block: &Block,
+        dialect: Option<Dialect>,
+        partial: bool,
+        out: &mut Vec<Diagnostic>,
+    ) {
+        out.extend(check_labels(block, self.labels));
+        self.check(&block.body, dialect, false, out);
+        let required = self.arguments.iter().filter(|argument| argument.required && !partial);
+        let is_known = |name: &str| self.argument(name).is_some();
+        out.extend(required.filter_map(|argument| {
+            missing_argument(&block.body, block.header, argument.name, is_known)
+        }));
     }
 }
 
@@ -120,21 +131,22 @@ pub fn unsupported_block<'a>(
     diagnostic.suggesting(kind, kind.span, blocks)
 }
 
-/// Reports that `block` lacks the argument `name`, if it does. Where an argument that is not
+/// Reports that `body` lacks the argument `name`, if it does. Where an argument that is not
 /// `known` is a near miss for it, the report says so, as the two are one mistake.
 pub fn missing_argument(
-    block: &Block,
+    body: &Body,
+    header: Span,
     name: &str,
     known: impl Fn(&str) -> bool,
 ) -> Option<Diagnostic> {
-    if block.body.attribute(name).is_some() {
+    if body.attribute(name).is_some() {
         return None;
     }
     let summary = format!("Missing required argument `{name}`");
-    let mut written = block.body.attributes.iter().map(|attribute| &attribute.name);
+    let mut written = body.attributes.iter().map(|attribute| &attribute.name);
     let misspelt = written.find(|other| {
         !known(other) && subsoil_syntax::suggest::typo_distance(other, name).is_some()
     });
-    let diagnostic = Diagnostic::error(MISSING_ARGUMENT, summary).at(block.header);
+    let diagnostic = Diagnostic::error(MISSING_ARGUMENT, summary).at(header);
     Some(diagnostic.with_label(misspelt.map(|other| other.span), "is this it, misspelt?"))
 }

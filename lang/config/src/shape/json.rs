@@ -6,18 +6,8 @@ use subsoil_syntax::ast::{Attribute, Block, Body, Expr, ExprKind, Name, ObjectIt
 use subsoil_syntax::codes::SYNTAX;
 use subsoil_syntax::{Diagnostic, SourceFile, Span, json};
 
-use super::{Argument, Form, Rest, Shape};
-
-/// A nested block that only a provider knows.
-const FOREIGN: Shape = Shape { rest: Rest::Anything, ..Shape::new("", "") };
-
-const DYNAMIC: Shape = Shape {
-    labels: &["type"],
-    arguments: &[Argument::new("iterator", Form::Static, "")],
-    blocks: &[Shape { kind: "content", ..FOREIGN }],
-    rest: Rest::Arguments(Form::Value),
-    ..Shape::new("dynamic", "")
-};
+use super::blocks::{DYNAMIC, FOREIGN};
+use super::{Form, Rest, Shape};
 
 impl Shape {
     pub(crate) fn read_json(

@@ -8,7 +8,7 @@ mod check;
 mod json;
 mod tests_file;
 
-pub use blocks::{CONFIGURATION, VARIABLES_FILE};
+pub use blocks::{CONFIGURATION, DYNAMIC, VARIABLES_FILE};
 pub use check::{
     check_labels, missing_argument, other_dialect, unsupported_argument, unsupported_block,
 };

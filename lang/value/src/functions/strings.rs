@@ -109,7 +109,12 @@ pub(super) const FUNCTIONS: &[Function] = &[
             let parts = text.split(separator);
             Ok(string_list(parts.filter(|part| !separator.is_empty() || !part.is_empty())))
         },
-    ),
+    )
+    .infer(|call| {
+        // Only an empty separator can give no part.
+        let least = (!call.str(0).is_empty()).then_some(1);
+        Ok(call.unknown(Kind::STRINGS.ty()).refine(|parts| parts.bounds.min = least))
+    }),
     Function::new(
         "join",
         "Joins the strings of one or more lists, with a separator between them.",

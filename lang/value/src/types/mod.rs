@@ -144,6 +144,11 @@ impl Type {
         self.facts().any
     }
 
+    /// Whether an optional attribute occurs anywhere inside.
+    pub fn has_optional(&self) -> bool {
+        self.facts().optional
+    }
+
     /// Whether `Seq` or `Record` occurs anywhere inside.
     pub fn has_inferred(&self) -> bool {
         self.facts().inferred

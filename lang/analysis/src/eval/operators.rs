@@ -1,0 +1,129 @@
+//! Operators and conditionals: which operands' faults count, and comparisons that cannot hold.
+
+use subsoil_syntax::ast::{BinaryOperator, Expr, UnaryOperator};
+use subsoil_syntax::{Diagnostic, Span};
+use subsoil_value::{Arm, BinaryOp, Type, UnaryOp, Value, binary, conditional, unary};
+
+use super::{Evaluator, Guard, Pass};
+use crate::codes::CONSTANT_COMPARISON;
+
+impl Evaluator<'_> {
+    pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Value {
+        let operator = match operator {
+            UnaryOperator::Negate => UnaryOp::Negate,
+            UnaryOperator::Not => UnaryOp::Not,
+        };
+        let value = self.evaluate(operand);
+        self.or_fault(unary(operator, &value), "Invalid operand", operand.span, [&value])
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        operator: BinaryOperator,
+        operands: &[Expr; 2],
+        span: Span,
+    ) -> Value {
+        let operator = convert_operator(operator);
+        let mark = self.faults.len();
+        let left = self.evaluate(&operands[0]);
+        let (left_failed, between) = (self.failed_since(mark), self.faults.len());
+        let right = self.evaluate(&operands[1]);
+        let right_failed = self.failed_since(between);
+        let values = [left, right];
+        let result = match binary(operator, &values[0], &values[1]) {
+            Ok(result) => result,
+            Err(error) => {
+                return match error.argument {
+                    Some(side) => {
+                        self.fail(&error, "Invalid operand", operands[side].span, [&values[side]])
+                    }
+                    None => self.fail(&error, "Invalid operation", span, []),
+                };
+            }
+        };
+        match operator {
+            BinaryOp::And | BinaryOp::Or => {
+                // Either side can decide the result, and then the other's faults do not count.
+                let may_decide = |value: &Value, failed: bool| !failed && !value.is_known();
+                let undecided =
+                    may_decide(&values[0], left_failed) || may_decide(&values[1], right_failed);
+                let decided = result.as_bool() == Some(operator == BinaryOp::Or);
+                if decided || undecided && self.pass != Pass::Peer {
+                    self.guard(mark, Guard::Branch);
+                }
+            }
+            BinaryOp::Equal | BinaryOp::NotEqual if self.pass == Pass::Typed => {
+                self.check_comparable(&values, operator == BinaryOp::NotEqual, span);
+            }
+            _ => {}
+        }
+        result
+    }
+
+    fn check_comparable(&mut self, values: &[Value; 2], outcome: bool, span: Span) {
+        if values.iter().any(Value::is_null) || values.iter().all(Value::is_known) {
+            return;
+        }
+        let [left, right] = values.each_ref().map(Value::ty);
+        if left.overlaps(&right) {
+            return;
+        }
+        let is_empty = |value: &Value| {
+            value.is_known() && value.bounds().max == Some(0) && value.as_number().is_none()
+        };
+        let help = match (&left, &right) {
+            _ if values.iter().any(is_empty) => {
+                "To ask whether it is empty, compare its `length` with 0."
+            }
+            (Type::Tuple(_) | Type::Object(_), _) | (_, Type::Tuple(_) | Type::Object(_)) => {
+                "Convert the literal with `tolist`, `toset` or `tomap`."
+            }
+            _ => "Give both sides the same type.",
+        };
+        let (left, right) = (left.with_article(), right.with_article());
+        self.warn(
+            Diagnostic::error(CONSTANT_COMPARISON, format!("This comparison is always {outcome}"))
+                .at(span)
+                .with_detail(format!(
+                    "It compares {left} with {right}, and comparison never converts."
+                ))
+                .with_help(help),
+        );
+    }
+
+    pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Value {
+        let decision = self.evaluate_as(condition, &Type::Bool, "Invalid condition");
+        let [(yes, yes_failed), (no, no_failed)] =
+            [(then, true), (otherwise, false)].map(|(arm, taken_if)| {
+                let mark = self.faults.len();
+                let value = self.evaluate(arm);
+                let failed = self.failed_since(mark);
+                if decision.as_bool() != Some(taken_if) {
+                    self.guard(mark, Guard::Branch);
+                }
+                (value, failed)
+            });
+        let (yes, no) =
+            (Arm { value: &yes, failed: yes_failed }, Arm { value: &no, failed: no_failed });
+        let span = then.span.to(otherwise.span);
+        self.or_fault(conditional(&decision, yes, no), "The two results differ in type", span, [])
+    }
+}
+
+fn convert_operator(operator: BinaryOperator) -> BinaryOp {
+    match operator {
+        BinaryOperator::Or => BinaryOp::Or,
+        BinaryOperator::And => BinaryOp::And,
+        BinaryOperator::Equal => BinaryOp::Equal,
+        BinaryOperator::NotEqual => BinaryOp::NotEqual,
+        BinaryOperator::Less => BinaryOp::Less,
+        BinaryOperator::LessOrEqual => BinaryOp::LessEqual,
+        BinaryOperator::Greater => BinaryOp::Greater,
+        BinaryOperator::GreaterOrEqual => BinaryOp::GreaterEqual,
+        BinaryOperator::Add => BinaryOp::Add,
+        BinaryOperator::Subtract => BinaryOp::Subtract,
+        BinaryOperator::Multiply => BinaryOp::Multiply,
+        BinaryOperator::Divide => BinaryOp::Divide,
+        BinaryOperator::Modulo => BinaryOp::Modulo,
+    }
+}

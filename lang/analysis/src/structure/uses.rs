@@ -1,0 +1,245 @@
+//! Walks every expression of a module, with what may be referred to from where it stands.
+
+use smol_str::SmolStr;
+use subsoil_config::module::{Meta, Provisioner, Repetition, Resource};
+use subsoil_config::{Reference, Subject};
+use subsoil_syntax::ast::{Block, Body, Expr};
+use subsoil_syntax::{Diagnostic, Severity};
+
+use super::{Object, Reader};
+use crate::codes::{INVALID_CONDITION, INVALID_REFERENCE};
+
+/// Where an expression stands.
+#[derive(Clone, Default)]
+pub(super) struct Site<'a> {
+    /// The object in the graph that depends on what is referred to.
+    pub owner: Option<usize>,
+    /// The index of the resource that the expression is part of.
+    pub resource: Option<usize>,
+    pub count: bool,
+    pub each: bool,
+    pub own: bool,
+    /// In a provisioner that runs on destruction.
+    pub destroying: bool,
+    pub check: Option<&'a SmolStr>,
+    /// Those of the enclosing `dynamic` blocks.
+    pub iterators: Vec<&'a str>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn check_uses(&mut self) {
+        let module = self.module;
+        for (name, variable) in &module.variables {
+            for rule in variable.block.body.blocks_of("validation") {
+                self.body(&rule.body, &mut Site::default());
+                self.require_reference(rule, Some(name));
+            }
+        }
+        for (name, local) in &module.locals {
+            let site = self.site(Object::Local(name.clone()));
+            self.expression(&local.value, &site);
+        }
+        for (name, output) in &module.outputs {
+            let site = self.site(Object::Output(name.clone()));
+            output.argument("value").into_iter().for_each(|value| self.expression(value, &site));
+            let dependencies = Meta::new(&output.block.body, &mut self.out.diagnostics).depends_on;
+            self.depends_on(&dependencies, &site);
+            self.rules(&output.block.body, "precondition", &site);
+        }
+        for (index, resource) in module.resources.values().enumerate() {
+            self.resource(index, resource);
+        }
+        for (name, call) in &module.calls {
+            let expansion = self.site(Object::Expansion(name.clone()));
+            let inside = self.meta(&call.meta, expansion);
+            for argument in &call.arguments {
+                let owner =
+                    self.site(Object::Argument(name.clone(), argument.name.text.clone())).owner;
+                self.expression(&argument.value, &Site { owner, ..inside.clone() });
+            }
+            call.providers
+                .iter()
+                .filter_map(|passed| passed.in_parent.key.as_ref())
+                .for_each(|key| self.expression(key, &inside));
+        }
+        for config in &module.providers {
+            let before = self.out.diagnostics.len();
+            let site = self.site(Object::Provider(config.name.text.clone(), config.alias.clone()));
+            let mut site = self.repeated_by_hand(&config.block, site);
+            self.body(&config.config, &mut site);
+            // The peers never look into a configuration that nothing uses.
+            if self.out.diagnostics.len() > before && !self.checker.uses_provider(self.node, config)
+            {
+                self.out.diagnostics[before..]
+                    .iter_mut()
+                    .for_each(|each| each.severity = Severity::Warning);
+            }
+        }
+        for (name, check) in &module.checks {
+            self.rules(&check.block.body, "assert", &Site { check: Some(name), ..Site::default() });
+        }
+        for import in &module.imports {
+            let site = self.repeated_by_hand(&import.block, Site::default());
+            let arguments =
+                ["id", "identity"].into_iter().filter_map(|name| import.block.body.value(name));
+            arguments.chain(import.to.keys()).for_each(|expr| self.expression(expr, &site));
+        }
+        for removed in &module.removed {
+            self.provisioners(
+                &removed.block.body,
+                &removed.provisioners,
+                &Site { count: true, each: true, ..Site::default() },
+            );
+        }
+    }
+
+    fn site(&mut self, owner: Object) -> Site<'a> {
+        Site { owner: Some(self.out.graph.index(owner)), ..Site::default() }
+    }
+
+    /// Checks the meta-arguments, and gives the site of what is repeated.
+    fn meta(&mut self, meta: &Meta, site: Site<'a>) -> Site<'a> {
+        meta.repetition
+            .attribute()
+            .into_iter()
+            .for_each(|attribute| self.expression(&attribute.value, &site));
+        self.depends_on(&meta.depends_on, &site);
+        Site {
+            count: matches!(meta.repetition, Repetition::Count(_)),
+            each: matches!(meta.repetition, Repetition::ForEach(_)),
+            ..site
+        }
+    }
+
+    /// As [`Self::meta`], for a block that has only `for_each`.
+    fn repeated_by_hand(&mut self, block: &Block, site: Site<'a>) -> Site<'a> {
+        let collection = block.body.value("for_each");
+        collection.into_iter().for_each(|collection| self.expression(collection, &site));
+        Site { each: collection.is_some(), ..site }
+    }
+
+    fn resource(&mut self, index: usize, resource: &'a Resource) {
+        let owner = self.out.graph.index(Object::Resource(resource.address.clone()));
+        let provider = &resource.provider;
+        self.out.graph.link(
+            owner,
+            Object::Provider(provider.name.clone(), provider.alias.clone()),
+            provider.span,
+        );
+        let outside =
+            Site { owner: Some(owner), check: resource.check.as_ref(), ..Site::default() };
+        let mut site = Site { resource: Some(index), ..self.meta(&resource.meta, outside) };
+        provider.key.iter().for_each(|key| self.expression(key, &site));
+        self.body(&resource.config, &mut site);
+        self.provisioners(&resource.block.body, &resource.provisioners, &site);
+
+        let Some(lifecycle) = resource.lifecycle() else { return };
+        self.rules(lifecycle, "precondition", &site);
+        self.rules(lifecycle, "postcondition", &Site { own: true, ..site.clone() });
+        let conditions = lifecycle
+            .blocks_of("action_trigger")
+            .filter_map(|trigger| trigger.body.value("condition"));
+        conditions.chain(&resource.actions).for_each(|expr| {
+            self.expression(expr, &Site { owner: None, own: true, ..site.clone() })
+        });
+        for trigger in &resource.triggers {
+            let before = self.out.diagnostics.len();
+            self.expression(trigger, &site);
+            let found =
+                self.out.diagnostics.split_off(before).into_iter().filter(Diagnostic::is_error);
+            self.out.deferred.extend(found.map(|mistake| (index, mistake)));
+        }
+        resource.ignore_changes.iter().for_each(|path| self.ignored_path(index, path));
+    }
+
+    fn provisioners(&mut self, parent: &'a Body, provisioners: &'a [Provisioner], site: &Site<'a>) {
+        let site = |destroying| Site { own: true, destroying, ..site.clone() };
+        if let Some(connection) = parent.block("connection").filter(|_| !provisioners.is_empty()) {
+            self.body(&connection.body, &mut site(provisioners.iter().any(|each| each.on_destroy)));
+        }
+        for provisioner in provisioners {
+            let connection =
+                provisioner.block.body.block("connection").map(|connection| &connection.body);
+            connection
+                .into_iter()
+                .chain([&provisioner.config])
+                .for_each(|body| self.body(body, &mut site(provisioner.on_destroy)));
+        }
+    }
+
+    fn body(&mut self, body: &'a Body, site: &mut Site<'a>) {
+        body.attributes.iter().for_each(|attribute| self.expression(&attribute.value, site));
+        for block in &body.blocks {
+            let ("dynamic", [kind, ..]) = (&*block.kind, &block.labels[..]) else {
+                self.body(&block.body, site);
+                continue;
+            };
+            block
+                .body
+                .value("for_each")
+                .into_iter()
+                .for_each(|collection| self.expression(collection, site));
+            site.iterators
+                .push(block.body.value("iterator").and_then(Expr::as_keyword).unwrap_or(kind));
+            block.body.value("labels").into_iter().for_each(|labels| self.expression(labels, site));
+            block.body.blocks.iter().for_each(|content| self.body(&content.body, site));
+            site.iterators.pop();
+        }
+    }
+
+    fn rules(&mut self, parent: &'a Body, kind: &'a str, site: &Site<'a>) {
+        for rule in parent.blocks_of(kind) {
+            self.body(&rule.body, &mut site.clone());
+            self.require_reference(rule, None);
+        }
+    }
+
+    /// A condition must refer to something, and a validation's to its `variable`.
+    fn require_reference(&mut self, rule: &Block, variable: Option<&SmolStr>) {
+        let Some(condition) = rule.body.value("condition") else { return };
+        let mut refers = false;
+        condition.free_traversals(&mut |traversal, _, _| {
+            let subject = Reference::of(traversal).map(|reference| reference.subject);
+            refers |= variable.is_none_or(|variable| matches!(subject, Some(Subject::Variable(name)) if name.text == *variable));
+        });
+        if !refers {
+            let wanted = variable.map_or("anything".to_owned(), |name| format!("`var.{name}`"));
+            self.report(
+                Diagnostic::error(
+                    INVALID_CONDITION,
+                    format!("This condition does not refer to {wanted}"),
+                )
+                .at(condition.span),
+            );
+        }
+    }
+
+    fn depends_on(&mut self, dependencies: &[Expr], site: &Site) {
+        for dependency in dependencies {
+            let inside = Reference::of(dependency).and_then(|reference| {
+                let key = reference.rest.first().is_some_and(|step| step.key().is_some());
+                let output = matches!(reference.subject, Subject::Module(_));
+                let inside = reference.rest.get(usize::from(key) + usize::from(output));
+                inside.filter(|_| {
+                    !matches!(reference.subject, Subject::Variable(_) | Subject::Local(_)) || !key
+                })
+            });
+            match inside {
+                None => self.expression(dependency, site),
+                Some(step) => {
+                    let summary = "`depends_on` takes a whole object, not one of its attributes";
+                    let fix = subsoil_syntax::Fix::guess(
+                        "Remove the attribute",
+                        step.span.to(dependency.span),
+                        "",
+                    );
+                    self.report(
+                        Diagnostic::error(INVALID_REFERENCE, summary)
+                            .at(dependency.span)
+                            .with_fix(fix),
+                    );
+                }
+            }
+        }
+    }
+}
