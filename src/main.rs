@@ -6,6 +6,7 @@ mod progress;
 mod project;
 mod report;
 mod rewrite;
+mod schemas;
 mod variables;
 
 use std::process::ExitCode;

@@ -7,14 +7,17 @@ use std::thread;
 use subsoil_analysis::Tree;
 use subsoil_config::settings::Settings;
 use subsoil_installer::providers::{self, LOCK_FILE, Origin, Outcome, Providers};
+use subsoil_installer::schemas::Running;
 use subsoil_installer::{Installed, Progress};
 use subsoil_registry::{Registry, dialects_on_path};
+use subsoil_syntax::Severity;
 
 use super::get::{ModuleFlags, cache, install_modules};
 use crate::arguments::Switch;
 use crate::progress::Transfers;
 use crate::project::{Context, Failure};
 use crate::report::Stream;
+use crate::schemas::SchemaFlags;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -25,6 +28,10 @@ pub struct Flags {
     /// Whether to install modules
     #[arg(long, switch = true)]
     get: bool,
+
+    /// Whether to run new providers once, to cache their schemas
+    #[arg(long, switch = true)]
+    schemas: bool,
 
     /// Never write .terraform.lock.hcl
     #[arg(long, value_name = "MODE", value_parser = ["readonly"])]
@@ -80,6 +87,13 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
             "These providers are for tofu. To use terraform instead, run \
              `subsoil init -dialect=terraform`.\n",
         );
+    }
+    if flags.schemas {
+        let (_, mut failures) =
+            context.schemas(root, &tree, &registry, &SchemaFlags::default(), Running::IfNeeded);
+        // The peers' `init` runs no provider, and so succeeds. `validate` fails, as theirs does.
+        failures.iter_mut().for_each(|failure| failure.severity = Severity::Warning);
+        context.report(&failures);
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -8,6 +8,7 @@ mod validate;
 
 use std::process::ExitCode;
 
+pub use self::get::cache;
 use crate::project::{Context, Failure};
 use crate::report::Stream;
 

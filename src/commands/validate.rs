@@ -3,14 +3,15 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use subsoil_analysis::{CheckOptions, Checker, Options, Tree, remove_silenced};
-use subsoil_config::schema::NoSchemas;
+use subsoil_analysis::{CheckOptions, Checker, Options, Report, Tree, remove_silenced};
 use subsoil_installer::Installed;
+use subsoil_installer::schemas::{RootSchemas, Running};
 use subsoil_syntax::Diagnostic;
 
 use crate::arguments::Switch;
 use crate::project::{Context, Failure, TreeFlags};
 use crate::report::{self, Stream};
+use crate::schemas::{SchemaFlags, unchecked_notice};
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -21,6 +22,10 @@ pub struct Flags {
     /// Give root variables the values that plan would. Implied by -var and -var-file
     #[arg(long)]
     with_inputs: bool,
+
+    /// Also ask the providers' own validators. No provider is configured
+    #[arg(long)]
+    with_providers: bool,
 
     /// Warn about the code of installed packages too
     #[arg(long)]
@@ -37,16 +42,25 @@ pub struct Flags {
 
     #[command(flatten)]
     tree: TreeFlags,
+
+    #[command(flatten)]
+    schemas: SchemaFlags,
 }
 
 pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
-    let diagnostics = check(context, flags).unwrap_or_else(|failure| failure.0);
+    let failed = |Failure(diagnostics)| {
+        (Report { diagnostics, ..Report::default() }, RootSchemas::default())
+    };
+    let (Report { diagnostics, unchecked, .. }, schemas) =
+        check(context, flags).unwrap_or_else(failed);
     let valid = !diagnostics.iter().any(Diagnostic::is_error);
     if flags.json {
-        Stream::Stdout
-            .write_json(&report::Validation::new(&context.workspace.sources, &diagnostics));
+        let mut validation = report::Validation::new(&context.workspace.sources, &diagnostics);
+        validation.unchecked_providers = Some(unchecked.iter().map(ToString::to_string).collect());
+        Stream::Stdout.write_json(&validation);
     } else {
         context.report(&diagnostics);
+        Stream::Stderr.write(unchecked_notice(&unchecked, &schemas).unwrap_or_default());
         let tally = report::tally(&diagnostics);
         match (valid, diagnostics.is_empty()) {
             (true, true) => Stream::Stdout.write("Success! The configuration is valid.\n"),
@@ -58,7 +72,7 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
     Ok(if valid { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn check(context: &Context, flags: &Flags) -> Result<Vec<Diagnostic>, Failure> {
+fn check(context: &Context, flags: &Flags) -> Result<(Report, RootSchemas), Failure> {
     let dir = Path::new(".");
     let settings = context.settings(dir)?;
     let options = context.tree_options(dir, &settings, &flags.tree)?;
@@ -67,9 +81,15 @@ fn check(context: &Context, flags: &Flags) -> Result<Vec<Diagnostic>, Failure> {
     let options = CheckOptions {
         with_inputs: flags.with_inputs || !flags.tree.variables.is_empty(),
         package_warnings: flags.package_warnings,
+        collect_configured: flags.with_providers,
         ..CheckOptions::default()
     };
-    let mut report = Checker::new(&context.workspace, &tree, &NoSchemas, options).check();
+    let running = if flags.with_providers { Running::ToValidate } else { Running::IfNeeded };
+    let registry = context.registry(&settings);
+    let (schemas, failures) = context.schemas(dir, &tree, &registry, &flags.schemas, running);
+    let mut report = Checker::new(&context.workspace, &tree, &schemas, options).check();
+    report.diagnostics.extend(failures);
+    report.diagnostics.extend(schemas.ask_providers(&report.configured));
     remove_silenced(&mut report.diagnostics, &context.workspace.sources, &settings.ignore);
-    Ok(report.diagnostics)
+    Ok((report, schemas))
 }

@@ -13,6 +13,9 @@ pub struct Validation {
     error_count: usize,
     warning_count: usize,
     diagnostics: Vec<Entry>,
+    /// Those in use whose schema was not at hand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unchecked_providers: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +85,7 @@ impl Validation {
             format_version: "1.0",
             valid: error_count == 0,
             error_count,
+            unchecked_providers: None,
             warning_count: diagnostics.len() - error_count,
             diagnostics: diagnostics
                 .iter()

@@ -4,5 +4,7 @@ mod fmt;
 mod install;
 mod providers;
 mod registry;
+#[cfg(unix)]
+mod schemas;
 mod support;
 mod tls;

@@ -8,23 +8,20 @@ mod plugin;
 mod stored;
 mod validators;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use subsoil_analysis::tree::Requirement;
 use subsoil_config::schema::{ProviderSchema, Schemas};
 use subsoil_config::{Constraints, ProviderAddress, Version};
-use subsoil_syntax::{Diagnostic, Span};
+use subsoil_syntax::Diagnostic;
 
 pub use self::file::SchemaFile;
 use self::plugin::Plugin;
 use self::stored::{Store, Stored};
-pub use self::validators::Configured;
 use crate::cache::Cache;
 use crate::parallel;
 use crate::providers::Provider;
-
-/// What a tree of modules requires of each provider, with a place that asks for it.
-pub type Requirements = BTreeMap<ProviderAddress, (Constraints, Span)>;
 
 /// Where the schemas of a root come from.
 pub struct Supply<'a> {
@@ -51,7 +48,7 @@ pub enum Running {
 pub struct RootSchemas {
     /// By the address as it is required.
     found: BTreeMap<ProviderAddress, Found>,
-    pub unchecked: Vec<(ProviderAddress, Missing)>,
+    pub missing: BTreeMap<ProviderAddress, Missing>,
 }
 
 struct Found {
@@ -74,11 +71,12 @@ pub enum Missing {
 
 impl Supply<'_> {
     /// The schemas of the required providers, read in parallel.
-    pub fn schemas(&self, requirements: &Requirements) -> RootSchemas {
-        let requirements = Vec::from_iter(requirements);
-        let results = parallel::map(&requirements, |(address, (constraints, _))| {
+    pub fn schemas(&self, requirements: &[Requirement]) -> RootSchemas {
+        let addresses =
+            Vec::from_iter(BTreeSet::from_iter(requirements.iter().map(|each| &each.address)));
+        let results = parallel::map(&addresses, |address| {
             let mut given = self.files.iter().rev().flat_map(|file| &file.0);
-            let provider = self.provider(address, constraints);
+            let provider = self.provider(address, requirements);
             if let Some((_, schema)) = given.find(|(other, _)| other.may_equal(address))
                 && (provider.is_err() || self.running != Running::ToValidate)
             {
@@ -88,10 +86,10 @@ impl Supply<'_> {
             Ok(Found { schema: self.schema_of(provider)?, provider: Some(provider.clone()) })
         });
         let mut schemas = RootSchemas::default();
-        for ((address, _), result) in requirements.into_iter().zip(results) {
+        for (address, result) in addresses.into_iter().zip(results) {
             match result {
                 Ok(found) => _ = schemas.found.insert(address.clone(), found),
-                Err(missing) => schemas.unchecked.push((address.clone(), missing)),
+                Err(missing) => _ = schemas.missing.insert(address.clone(), missing),
             }
         }
         schemas
@@ -100,10 +98,14 @@ impl Supply<'_> {
     fn provider(
         &self,
         address: &ProviderAddress,
-        constraints: &Constraints,
+        requirements: &[Requirement],
     ) -> Result<&Provider, Missing> {
         let mut missing = Missing::NotInstalled;
         for provider in self.installed.iter().filter(|each| each.address.may_equal(address)) {
+            let mut constraints = Constraints::default();
+            let needs =
+                requirements.iter().filter(|each| each.address.may_equal(&provider.address));
+            needs.for_each(|need| constraints.extend(&need.constraints));
             match provider.version().filter(|version| !constraints.allows(version)) {
                 Some(version) => missing = Missing::RuledOut(version.clone()),
                 None => return Ok(provider),
@@ -126,7 +128,7 @@ impl RootSchemas {
     /// The errors of the providers that failed. One may be required under two addresses.
     pub fn failures(&self) -> Vec<Diagnostic> {
         let mut failures = Vec::new();
-        for (_, missing) in &self.unchecked {
+        for missing in self.missing.values() {
             match missing {
                 Missing::Failed(error) if !failures.contains(error) => failures.push(error.clone()),
                 _ => {}

@@ -2,30 +2,15 @@
 
 use std::sync::Arc;
 
-use smol_str::SmolStr;
-use subsoil_config::schema::Block;
-use subsoil_config::{Mode, ProviderAddress};
+use subsoil_analysis::Configured;
 use subsoil_syntax::ast::{self, Body, Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, Severity, Span};
-use subsoil_value::Value;
 
 use super::codes::PROVIDER_VALIDATION;
 use super::plugin::messages::{self, Step};
 use super::plugin::{Plugin, printable};
 use super::{Found, RootSchemas};
 use crate::parallel;
-
-/// A block that a provider's schema governs, with its value.
-pub struct Configured {
-    pub provider: ProviderAddress,
-    /// `None` for a `provider` block.
-    pub mode: Option<Mode>,
-    pub kind: SmolStr,
-    pub header: Span,
-    pub body: Body,
-    pub schema: Arc<Block>,
-    pub value: Value,
-}
 
 impl RootSchemas {
     /// What the providers find wrong with these blocks. Each provider is started once.
@@ -57,7 +42,7 @@ fn ask(found: &Found, blocks: &[&Configured], out: &mut Vec<Diagnostic>) -> Resu
         plugin.ask_schema()?;
     }
     for block in blocks {
-        let resource = block.mode.map(|mode| (mode, block.kind.as_str()));
+        let resource = block.resource.as_ref().map(|(mode, kind)| (*mode, kind.as_str()));
         let answers = plugin.validate(resource, &block.schema, &block.value);
         let answers = answers.map_err(|failure| failure.at(block.header))?;
         out.extend(answers.iter().map(|answer| report(block, answer)));
@@ -74,7 +59,7 @@ fn report(block: &Configured, answer: &messages::Diagnostic) -> Diagnostic {
     match locate(block.header, &block.body, &answer.path.steps) {
         Place::Value(span) => diagnostic.at(span),
         Place::Body(header, blocks) => {
-            if block.mode.is_none() && header == block.header && blocks.is_empty() {
+            if block.resource.is_none() && header == block.header && blocks.is_empty() {
                 // It is about nothing that is written, so a variable may set it right.
                 diagnostic.severity = Severity::Warning;
                 diagnostic.help = Some("The provider was asked without your environment.".into());
