@@ -6,15 +6,16 @@
 
 mod checkout;
 mod refs;
+mod settings;
 mod transport;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use checkout::Settings;
 use git2::Oid;
 use refs::Refs;
+pub(crate) use settings::Settings;
 use transport::{Remote, Transport};
 
 use crate::cache::Key;
@@ -85,7 +86,7 @@ type Packages = HashMap<Want, Result<Arc<Package>>>;
 
 impl Repository<'_> {
     fn packages(&self, revisions: &[&Revision]) -> Result<Vec<Result<Arc<Package>>>> {
-        let transport = Transport::new(self.remote)?;
+        let transport = Transport::new(self.remote, self.fetcher.git_settings())?;
         let refs = Refs::list(&transport, revisions)?;
         let wants: Vec<_> = revisions.iter().map(|revision| refs.resolve(revision)).collect();
         let mut missing: BTreeSet<_> = wants.iter().flatten().cloned().collect();
@@ -103,7 +104,7 @@ impl Repository<'_> {
     }
 
     fn package_key(&self, commit: Oid) -> Key {
-        let settings = self.fetcher.git_settings().key;
+        let settings = self.fetcher.git_settings().key();
         Key::of([self.key.to_string(), commit.to_string(), settings.to_string()])
     }
 
@@ -176,7 +177,7 @@ impl Repository<'_> {
             stores.insert(0, history()?);
         }
 
-        let mut checkouts = checkout::Checkouts::new(transport, self.fetcher.git_settings());
+        let mut checkouts = checkout::Checkouts::new(transport);
         let mut found = Packages::new();
         for want in wants {
             let located = stores.iter().find_map(|store| Some((store, store.find(want)?)));
@@ -207,8 +208,13 @@ impl Repository<'_> {
             let mut options = git2::RepositoryInitOptions::new();
             git2::Repository::init_opts(&path, options.bare(true).external_template(false))?
         };
-        // The repository's lock is held, so this can only be what a killed `git` left.
+        // The repository's lock is held, so these can only be what an interrupted `git` left.
         listing::remove(&path.join("shallow.lock"))?;
+        for entry in path.join("objects/pack").read_dir().into_iter().flatten().flatten() {
+            if entry.file_name().as_encoded_bytes().starts_with(b"tmp_") {
+                listing::remove(&entry.path())?;
+            }
+        }
         Ok(Store { path, repository })
     }
 }

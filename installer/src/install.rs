@@ -59,12 +59,12 @@ pub fn install(
         lock: None,
         kept: HashMap::new(),
         fresh: HashMap::new(),
+        discarded: HashSet::new(),
         origins: HashMap::new(),
     };
-    let tree = Tree::load(workspace, root, options, &mut run).map_err(|failure| vec![failure])?;
-    let diagnostics = tree.diagnostics();
-    if !diagnostics.is_empty() {
-        return Err(diagnostics);
+    let mut tree = run.load(workspace, options.clone())?;
+    if run.discard_under_changed_calls(&tree) {
+        tree = run.load(workspace, options)?;
     }
     let calls = tree.calls().map_err(|failure| vec![failure])?;
     run.apply(&calls).map_err(|error| vec![Failure::from(error).at(None)])?;
@@ -89,6 +89,8 @@ struct Run<'a, 'r> {
     /// The remote calls, by key, that stay as they are and that are to be installed.
     kept: HashMap<String, Record>,
     fresh: HashMap<String, Resolved>,
+    /// Those that must not be kept, though their own records suit them.
+    discarded: HashSet<String>,
     /// For each remote call, the one in the user's own files that leads to it.
     origins: HashMap<String, Span>,
 }
@@ -137,6 +139,31 @@ struct Placement<'a> {
 }
 
 impl Run<'_, '_> {
+    fn load(&mut self, workspace: &Workspace, options: Options) -> Result<Tree, Vec<Diagnostic>> {
+        self.kept.clear();
+        self.fresh.clear();
+        let root = self.modules.root.clone();
+        let tree = Tree::load(workspace, &root, options, self).map_err(|failure| vec![failure])?;
+        let diagnostics = tree.diagnostics();
+        if diagnostics.is_empty() { Ok(tree) } else { Err(diagnostics) }
+    }
+
+    /// As in the peers, nothing is kept below a local call whose source has changed. Only a loaded
+    /// tree shows those calls. Returns whether that concerns anything.
+    fn discard_under_changed_calls(&mut self, tree: &Tree) -> bool {
+        let (Some(previous), Ok(calls)) = (&self.previous, tree.calls()) else { return false };
+        let mut discarded = false;
+        for call in calls.iter().filter(|call| matches!(call.edge.source, ModuleSource::Local(_))) {
+            if previous.records.get(&call.key).is_some_and(|old| !old.is_from(&call.edge.source)) {
+                let prefix = format!("{}.", call.key);
+                for key in self.kept.keys().filter(|key| key.starts_with(&prefix)) {
+                    discarded |= self.discarded.insert(key.clone());
+                }
+            }
+        }
+        discarded
+    }
+
     /// Waits for any other run in this root, and reads what it left.
     fn lock(&mut self) -> io::Result<()> {
         use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
@@ -158,7 +185,8 @@ impl Run<'_, '_> {
 
     fn keepable(&self, call: &RemoteCall) -> Option<Record> {
         let in_new_package = call.package.as_ref().is_some_and(|key| self.fresh.contains_key(key));
-        let previous = self.previous.as_ref().filter(|_| !self.mode.update && !in_new_package)?;
+        let replaced = self.mode.update || in_new_package || self.discarded.contains(&call.key);
+        let previous = self.previous.as_ref().filter(|_| !replaced)?;
         previous.find(&self.modules, call).ok().cloned()
     }
 

@@ -49,6 +49,10 @@ pub struct Record {
 }
 
 impl Record {
+    pub fn is_from(&self, source: &ModuleSource) -> bool {
+        self.source.parse().is_ok_and(|recorded: ModuleSource| recorded.may_equal(source))
+    }
+
     /// A directory as a record has it.
     pub fn spell(dir: &Path) -> String {
         dir.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
@@ -83,7 +87,7 @@ impl Manifest {
     /// The record of `call` if what is installed still suits it, or else how it falls short.
     pub fn find(&self, modules: &ModulesDir, call: &RemoteCall) -> Result<&Record, Stale> {
         let record = self.records.get(&*call.key).ok_or(Stale::Missing)?;
-        if !record.source.parse().is_ok_and(|source: ModuleSource| source.may_equal(&call.source)) {
+        if !record.is_from(&call.source) {
             return Err(Stale::Source(record.source.clone()));
         }
         let version = record.version.as_deref().and_then(|text| text.parse::<Version>().ok());

@@ -3,20 +3,6 @@
 use subsoil_config::module::Module;
 use subsoil_syntax::ast::{Block, Expr, ExprKind, TemplatePart};
 
-/// Functions that only read the file that their first argument names. They work through symlinks.
-const READERS: [&str; 10] = [
-    "file",
-    "filebase64",
-    "filebase64sha256",
-    "filebase64sha512",
-    "fileexists",
-    "filemd5",
-    "filesha1",
-    "filesha256",
-    "filesha512",
-    "templatefile",
-];
-
 /// True unless the module provably stays in its directory: it runs no program, and uses
 /// `path.module` only to name something beneath itself.
 pub(crate) fn may_leave_its_directory(module: &Module) -> bool {
@@ -68,9 +54,6 @@ impl Uses {
                     self.beneath = true;
                     return;
                 }
-            }
-            ExprKind::Call(call) if READERS.contains(&&*call.name) => {
-                return call.arguments.iter().skip(1).for_each(|argument| self.visit(argument));
             }
             _ if is_module_path(expr) => self.unbounded = true,
             _ => {}

@@ -139,6 +139,8 @@ enum End {
 }
 
 /// Resolves calls for one run, in which no address is asked for twice.
+///
+/// It holds the cache's locks while rayon's threads write files, so those threads must not use it.
 pub struct Resolver<'a> {
     fetcher: Fetcher<'a>,
     releases: Bucket,
@@ -239,7 +241,7 @@ impl<'a> Resolver<'a> {
         let release: Release = self.releases.read(key).filter(|_| !self.fetcher.update)?;
         let entry = self.fetcher.packages.get(release.package)?;
         let current =
-            release.git_settings.is_none_or(|then| then == self.fetcher.git_settings().key);
+            release.git_settings.is_none_or(|then| then == self.fetcher.git_settings().key());
         current.then(|| (Arc::new(Package::new(entry, false)), release.trim))
     }
 
@@ -328,7 +330,7 @@ impl<'a> Resolver<'a> {
                 let is_git = matches!(target, Target::Git(_));
                 let is_local = matches!(&target, Target::Archive(archive) if archive.is_local());
                 if let Some((_, key)) = release.as_ref().filter(|_| !is_local) {
-                    let git_settings = is_git.then(|| self.fetcher.git_settings().key);
+                    let git_settings = is_git.then(|| self.fetcher.git_settings().key());
                     let (package, trim) = (package.key, trim.clone());
                     self.releases.write(*key, &Release { package, trim, git_settings })?;
                 }

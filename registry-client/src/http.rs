@@ -53,11 +53,16 @@ pub fn client_builder() -> ClientBuilder {
         .redirect(Policy::none())
 }
 
+/// How long a transfer may stand still.
+pub fn stall_timeout() -> Duration {
+    let seconds = env::var("SUBSOIL_HTTP_TIMEOUT").ok().and_then(|text| text.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(DEFAULT_STALL_SECONDS))
+}
+
 fn build_client() -> Result<Client> {
-    let stall = env::var("SUBSOIL_HTTP_TIMEOUT").ok().and_then(|text| text.parse().ok());
     client_builder()
         // The blocking client applies this to each wait, not to the whole transfer.
-        .timeout(Duration::from_secs(stall.unwrap_or(DEFAULT_STALL_SECONDS)))
+        .timeout(stall_timeout())
         .http2_adaptive_window(true)
         .build()
         .map_err(|error| Error::new(format!("Could not set up HTTP: {error}.")))

@@ -10,36 +10,13 @@ use std::path::{Path, PathBuf};
 use git2::{FileMode, Odb, Oid, Repository};
 use rayon::prelude::*;
 
-use super::transport::{NO_REPOSITORY, Transport, git};
+use super::transport::Transport;
 use super::{Store, Trouble};
 use crate::cache::{Bucket, Key};
 use crate::failure::{Failure, Result};
 use crate::listing;
 use crate::package::Package;
 use crate::unpack::{check_limits, create_file};
-
-/// The user's git settings that change what a checkout holds.
-pub(crate) struct Settings {
-    /// Part of a package's key: installing LFS must not leave pointer files in use.
-    pub key: Key,
-    convert_any_file: bool,
-}
-
-impl Settings {
-    pub fn read() -> Self {
-        let pattern = r"^(filter\.|core\.(autocrlf|eol|attributesfile|symlinks)$)";
-        let output =
-            git(Path::new(NO_REPOSITORY)).args(["config", "--get-regexp", pattern]).output();
-        let settings = output.map(|output| output.stdout).unwrap_or_default();
-        let harmless = |line: &str| {
-            line.starts_with("filter.")
-                || ["core.autocrlf false", "core.autocrlf input", "core.eol lf"].contains(&line)
-        };
-        let convert_any_file =
-            !cfg!(unix) || !String::from_utf8_lossy(&settings).lines().all(harmless);
-        Self { key: Key::of([settings]), convert_any_file }
-    }
-}
 
 /// A file, symlink, directory or submodule of a commit.
 struct Node {
@@ -57,14 +34,13 @@ impl Node {
 /// The checkouts of one repository.
 pub(super) struct Checkouts<'a> {
     transport: &'a Transport<'a>,
-    settings: &'a Settings,
     /// Where a blob already is. Entries are never edited, so they can share a file.
     written: HashMap<(Oid, i32), PathBuf>,
 }
 
 impl<'a> Checkouts<'a> {
-    pub fn new(transport: &'a Transport<'a>, settings: &'a Settings) -> Self {
-        Self { transport, settings, written: HashMap::new() }
+    pub fn new(transport: &'a Transport<'a>) -> Self {
+        Self { transport, written: HashMap::new() }
     }
 
     pub fn check_out(
@@ -99,7 +75,7 @@ impl<'a> Checkouts<'a> {
         }
         let mentions = |words: &[&str]| words.iter().any(|word| attributes.contains(word));
         let submodules: Vec<_> = nodes.iter().filter(|node| node.is(FileMode::Commit)).collect();
-        if self.settings.convert_any_file
+        if self.transport.settings.may_convert_any_file()
             || mentions(&["filter", "crlf", "working-tree-encoding"])
             || !submodules.is_empty()
         {
@@ -225,7 +201,7 @@ impl<'a> WorkTree<'a> {
     }
 
     fn run(&self, args: &[&str]) -> Result<(), Trouble> {
-        let mut command = git(self.git_dir.path());
+        let mut command = self.transport.settings.git(&self.git_dir);
         command.env("GIT_WORK_TREE", self.directory).current_dir(self.directory).args(args);
         self.transport.run(&mut command).map(drop).map_err(|error| self.transport.trouble(&error))
     }

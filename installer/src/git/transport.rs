@@ -3,7 +3,7 @@
 
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 use std::{env, io, thread};
@@ -13,39 +13,12 @@ use git2::Oid;
 use tempfile::NamedTempFile;
 
 use super::Trouble;
+use super::settings::{NO_REPOSITORY, Settings};
 use crate::failure::{Failure, Result};
 use crate::{codes, query};
 
 /// The waits before the second and the third attempt.
 const BACKOFF: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
-
-const SETTINGS: [&str; 9] = [
-    // A transfer that has stood still for this many seconds has failed.
-    "http.lowSpeedTime=30",
-    "http.lowSpeedLimit=1",
-    // One pack is much quicker to write than thousands of loose objects.
-    "fetch.unpackLimit=1",
-    // A damaged store is detected and fetched again.
-    "core.fsync=none",
-    "core.hooksPath=/dev/null",
-    "core.fsmonitor=",
-    "fetch.writeCommitGraph=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-];
-
-/// In a git hook these describe the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 9] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_QUARANTINE_PATH",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
 
 /// Where a repository is and how to get in. It holds secrets.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -65,20 +38,6 @@ impl Remote {
     }
 }
 
-/// `git`, working on `git_dir` and on no repository that happens to be around it.
-pub(super) fn git(git_dir: &Path) -> Command {
-    let mut command = Command::new("git");
-    for variable in REPOSITORY_VARIABLES {
-        command.env_remove(variable);
-    }
-    command.env("GIT_DIR", git_dir).env("LC_ALL", "C").stdin(Stdio::null());
-    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting]));
-    command
-}
-
-/// A `GIT_DIR` for commands that need no repository.
-pub(super) const NO_REPOSITORY: &str = "/dev/null";
-
 /// The ref that keeps a fetched commit, and tells the server what need not be sent again.
 pub(super) fn ref_for(commit: Oid) -> String {
     format!("refs/fetched/{commit}")
@@ -86,25 +45,33 @@ pub(super) fn ref_for(commit: Oid) -> String {
 
 pub(super) struct Transport<'a> {
     pub remote: &'a Remote,
+    pub settings: &'a Settings,
     key_file: Option<NamedTempFile>,
 }
 
 impl<'a> Transport<'a> {
-    pub fn new(remote: &'a Remote) -> io::Result<Self> {
+    pub fn new(remote: &'a Remote, settings: &'a Settings) -> io::Result<Self> {
         let save = |key: &Vec<u8>| {
             let mut file = NamedTempFile::new()?;
             file.write_all(key).map(|()| file)
         };
-        Ok(Self { remote, key_file: remote.ssh_key.as_ref().map(save).transpose()? })
+        Ok(Self { remote, settings, key_file: remote.ssh_key.as_ref().map(save).transpose()? })
     }
 
     pub fn shown(&self) -> String {
         query::shown(&self.remote.url)
     }
 
+    /// Naming the remote lets the user's `includeIf "hasconfig:remote.*.url:…"` apply.
+    fn git(&self, git_dir: &Path) -> Command {
+        let mut command = self.settings.git(git_dir);
+        command.args(["-c", &format!("remote.origin.url={}", self.remote.url)]);
+        command
+    }
+
     /// What `git ls-remote` prints, for branches and tags or for `all` refs.
     pub fn list_refs(&self, all: bool) -> Result<String> {
-        let mut command = git(Path::new(NO_REPOSITORY));
+        let mut command = self.git(Path::new(NO_REPOSITORY));
         command.arg("ls-remote").args(["--heads", "--tags"].iter().filter(|_| !all));
         self.run(command.args(["--", &self.remote.url])).map_err(|error| self.explain(&error))
     }
@@ -141,7 +108,7 @@ impl<'a> Transport<'a> {
         option: &str,
         refspecs: impl Iterator<Item = String>,
     ) -> Result<(), Error> {
-        let mut command = git(store);
+        let mut command = self.git(store);
         // FETCH_HEAD would record the URL. Progress keeps a busy server from looking stalled.
         command.args(["fetch", option, "--no-tags", "--no-recurse-submodules"]);
         command.args(["--no-write-fetch-head", "--quiet", "--progress", "--", &self.remote.url]);
@@ -199,7 +166,7 @@ impl<'a> Transport<'a> {
             ),
             Cause::Transient | Cause::Unreachable => (
                 "Cannot reach the git server",
-                "Check the host's name, your network and your proxy, then try again.".into(),
+                "Check the host's name, its certificate, your network and your proxy, then try again.".into(),
             ),
             Cause::Unknown | Cause::Unserved => {
                 ("Cannot fetch the git repository", format!("Try `git clone {url}` by itself."))
@@ -274,7 +241,7 @@ impl Cause {
                 &[
                     "not our ref",
                     "unadvertised object",
-                    " not valid",
+                    "want ",
                     "does not support shallow",
                     "find remote ref",
                 ],
@@ -286,6 +253,8 @@ impl Cause {
                     "Failed to connect",
                     "Connection refused",
                     "Network is unreachable",
+                    "ssh: connect to host",
+                    "certificate",
                 ],
             ),
             (

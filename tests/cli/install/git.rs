@@ -253,3 +253,20 @@ fn a_password_is_neither_printed_nor_cached() {
         assert!(!contents.contains(SECRET), "{}", path.display());
     }
 }
+
+#[test]
+fn settings_for_the_enclosing_directory_apply() {
+    let (server, root) = scene();
+    server.tagged(&[("main.tf", module("v1"))]);
+    let rule = format!("[url \"{}\"]\ninsteadOf = {}\n", server.url("/git/"), server.url("/work/"));
+    root.write(root.home().join("work.inc"), rule);
+    root.write(
+        root.home().join(".gitconfig"),
+        "[includeIf \"gitdir:project/\"]\npath = work.inc\n",
+    );
+    let source = format!("git::{}", server.url("/work/net.git"));
+    root.sibling("elsewhere").refuses(&source);
+    root.run_program("git", &["init"]).succeeds();
+    root.calls(&[("a", &source)]).get();
+    assert_eq!(root.marker("a"), "v1");
+}

@@ -55,9 +55,7 @@ fn a_module_that_could_reach_further_gets_a_full_copy() {
     for app in reaching {
         assert!(!shares(&twins(&app, &[])), "{app}");
     }
-    for app in [r#""${path.module}/files/out.zip""#, r#"file("${path.module}/../other/notes")"#] {
-        assert!(shares(&twins(&local(app), &[])), "{app}");
-    }
+    assert!(shares(&twins(&local(r#""${path.module}/files/out.zip""#), &[])));
     assert!(!shares(&twins("", &["-copy"])));
 }
 

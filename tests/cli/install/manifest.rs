@@ -112,3 +112,35 @@ fn a_remote_cycle_is_named() {
     repository.commit(&[("main.tf", call("again", &repository.source("")))]);
     root.calls(&[("a", &repository.source(""))]).run(&["get"]).fails().says("cycle");
 }
+
+#[test]
+fn a_changed_local_source_takes_its_descendants_too() {
+    let (server, root) = scene();
+    server.release(&["1.0.0"]);
+    root.write("one/main.tf", call("net", NET)).write("two/main.tf", call("net", NET));
+    root.calls(&[("a", "./one"), ("b", "./one")]).get();
+    server.release(&["2.0.0"]);
+    root.calls(&[("a", "./two"), ("b", "./one")]).get();
+    assert_eq!([root.marker("a.net"), root.marker("b.net")], ["2.0.0", "1.0.0"]);
+}
+
+#[test]
+fn a_failure_within_a_package_points_at_the_users_call() {
+    let (server, root) = scene();
+    let repository = server.tagged(&[("inner.tf", call("net", NET))]);
+    root.calls(&[("a", &repository.source(""))]);
+    root.run(&["get"]).fails().says("inner.tf:2").says("needed by this module");
+}
+
+#[test]
+fn validate_says_why_init_is_needed() {
+    let (server, root) = scene();
+    server.release(&["1.0.0"]);
+    let validate = |text: String| root.write("main.tf", text).run(&["validate"]);
+    validate(call("a", NET)).fails().says("Module not installed").says("Run `subsoil init`");
+    root.run(&["init", "-get=false"]).fails().says("Module not installed");
+    root.get();
+    validate(versioned("a", NET, "~> 1.0")).succeeds();
+    validate(versioned("a", NET, "~> 2.0")).fails().says("1.0.0, no longer meets");
+    validate(call("a", "acme/other/aws")).fails().says("Module source has changed");
+}

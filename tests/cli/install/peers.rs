@@ -30,14 +30,15 @@ fn the_demo_installs_without_a_network() {
 fn accepts(peer: &str) {
     let (server, root) = scene();
     server.release(&["1.0.0"]);
-    let reader = "output \"text\" {\n  value = file(\"${path.module}/../../data/text\")\n}\n";
     let repository = server.tagged(&[
         ("mods/a/main.tf", call("b", "../b")),
-        ("mods/b/main.tf", call("leaf", "acme/net/aws") + reader),
+        ("mods/b/main.tf", call("leaf", "acme/net/aws")),
         ("data/text", "text".to_owned()),
     ]);
     let (a, b) = (repository.source("//mods/a?ref=v1"), repository.source("//mods/b?ref=v1"));
     root.calls(&[("a", &a), ("b", &b), ("c", NET)]).get();
+    assert!(root.path(".terraform/modules/a/data").is_symlink());
+    root.write("read.tf", "output \"text\" { value = file(\".terraform/modules/a/data/text\") }");
     server.reset();
     for root in [&root, &install_demo()] {
         root.run_program(peer, &["validate"]).succeeds();

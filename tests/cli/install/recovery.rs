@@ -35,8 +35,11 @@ fn kill_during(server: &Server, prefix: &str, root: &Sandbox, args: &[&str]) {
 
 #[test]
 fn flaky_downloads_are_retried() {
-    for fault in [Fault::Status(503), Fault::Truncate] {
-        let (server, root, _) = two_calls();
+    for fault in [Fault::Status(503), Fault::Truncate, Fault::Stall] {
+        let (server, mut root, _) = two_calls();
+        if fault == Fault::Stall {
+            root.env("SUBSOIL_HTTP_TIMEOUT", "2");
+        }
         server.fault("/git/", fault, 1);
         server.fault("/files/", fault, 1);
         root.get();
