@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod console;
 mod fmt;
 mod get;
 mod init;
@@ -20,6 +21,8 @@ pub enum Command {
     Get(get::Flags),
     /// Check a module and all that it calls
     Validate(validate::Flags),
+    /// Evaluate expressions
+    Console(console::Flags),
     /// Ask a module registry
     Registry(registry::Flags),
     /// Rewrite files in the canonical format
@@ -34,6 +37,7 @@ impl Command {
             Self::Init(flags) => init::run(context, &flags),
             Self::Get(flags) => get::run(context, &flags),
             Self::Validate(flags) => validate::run(context, &flags),
+            Self::Console(flags) => console::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
             Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
             Self::Version => {

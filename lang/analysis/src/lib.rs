@@ -5,6 +5,7 @@
 
 mod checker;
 pub mod codes;
+mod console;
 mod conversion;
 pub mod eval;
 mod inputs;
@@ -17,6 +18,7 @@ mod variable;
 mod workspace;
 
 pub use checker::{CheckOptions, Checker, Configured, Report};
+pub use console::Console;
 pub use eval::Pass;
 pub use inputs::{Given, Inputs};
 pub use instance::Instance;

@@ -4,7 +4,7 @@
 //! never turns a valid operation into an error, and never yields a known result or a type that is
 //! wrong for some real input. Errors never quote a marked value.
 //!
-//! This crate opens no file and knows no syntax tree.
+//! This crate opens no file and evaluates no expression.
 
 mod access;
 mod conditional;
@@ -28,7 +28,7 @@ pub use convert::convert;
 pub use equality::equals;
 pub use error::{Details, Error, ErrorKind, Result, Step};
 pub use number::Number;
-pub use operators::{BinaryOp, UnaryOp, binary, required, unary};
+pub use operators::{binary, required, unary};
 pub use render::quote;
 pub use template::Template;
 pub use types::{Attribute, ObjectType, Provenance, TupleType, Type};

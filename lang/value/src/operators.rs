@@ -2,35 +2,14 @@
 
 use std::cmp::Ordering;
 
+use subsoil_syntax::ast::{BinaryOperator, UnaryOperator};
+
 use crate::{
     Bounds, Error, ErrorKind, Marks, Number, Result, Type, Unknown, Value, convert, equals,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum UnaryOp {
-    Negate,
-    Not,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum BinaryOp {
-    Or,
-    And,
-    Equal,
-    NotEqual,
-    Less,
-    LessEqual,
-    Greater,
-    GreaterEqual,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Modulo,
-}
-
-pub fn unary(op: UnaryOp, value: &Value) -> Result<Value> {
-    let ty = if op == UnaryOp::Not { Type::Bool } else { Type::Number };
+pub fn unary(op: UnaryOperator, value: &Value) -> Result<Value> {
+    let ty = if op == UnaryOperator::Not { Type::Bool } else { Type::Number };
     let value = operand(value, &ty, 0)?;
     let result = match (value.as_bool(), value.as_number()) {
         (Some(truth), _) => Value::from(!truth),
@@ -42,12 +21,12 @@ pub fn unary(op: UnaryOp, value: &Value) -> Result<Value> {
 
 /// Applies an operator. Either side of `&&` and `||` can decide the result: pass an operand that
 /// failed as an unknown, and drop its errors if the result is known.
-pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
+pub fn binary(op: BinaryOperator, left: &Value, right: &Value) -> Result<Value> {
     let result = match op {
-        BinaryOp::Or => logic(true, left, right)?,
-        BinaryOp::And => logic(false, left, right)?,
-        BinaryOp::Equal | BinaryOp::NotEqual => {
-            let outcome = equals(left, right).map(|equal| equal == (op == BinaryOp::Equal));
+        BinaryOperator::Or => logic(true, left, right)?,
+        BinaryOperator::And => logic(false, left, right)?,
+        BinaryOperator::Equal | BinaryOperator::NotEqual => {
+            let outcome = equals(left, right).map(|equal| equal == (op == BinaryOperator::Equal));
             // Comparing with null reveals nothing of what is inside.
             let inside = if left.is_null() || right.is_null() {
                 Marks::NONE
@@ -56,15 +35,19 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value) -> Result<Value> {
             };
             truth(outcome, left, right).with_marks(inside)
         }
-        BinaryOp::Less => order(Ordering::Less, false, left, right)?,
-        BinaryOp::LessEqual => order(Ordering::Less, true, left, right)?,
-        BinaryOp::Greater => order(Ordering::Greater, false, left, right)?,
-        BinaryOp::GreaterEqual => order(Ordering::Greater, true, left, right)?,
-        BinaryOp::Add => arithmetic(Number::add, sum_bounds, left, right)?,
-        BinaryOp::Subtract => arithmetic(Number::subtract, difference_bounds, left, right)?,
-        BinaryOp::Multiply => arithmetic(Number::multiply, product_bounds, left, right)?,
-        BinaryOp::Divide => arithmetic(Number::divide, |_, _| Bounds::default(), left, right)?,
-        BinaryOp::Modulo => arithmetic(Number::remainder, |_, _| Bounds::default(), left, right)?,
+        BinaryOperator::Less => order(Ordering::Less, false, left, right)?,
+        BinaryOperator::LessOrEqual => order(Ordering::Less, true, left, right)?,
+        BinaryOperator::Greater => order(Ordering::Greater, false, left, right)?,
+        BinaryOperator::GreaterOrEqual => order(Ordering::Greater, true, left, right)?,
+        BinaryOperator::Add => arithmetic(Number::add, sum_bounds, left, right)?,
+        BinaryOperator::Subtract => arithmetic(Number::subtract, difference_bounds, left, right)?,
+        BinaryOperator::Multiply => arithmetic(Number::multiply, product_bounds, left, right)?,
+        BinaryOperator::Divide => {
+            arithmetic(Number::divide, |_, _| Bounds::default(), left, right)?
+        }
+        BinaryOperator::Modulo => {
+            arithmetic(Number::remainder, |_, _| Bounds::default(), left, right)?
+        }
     };
     Ok(result.with_marks(left.marks() | right.marks()))
 }

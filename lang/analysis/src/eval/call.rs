@@ -104,7 +104,10 @@ impl Evaluator<'_> {
         Ok(match (special, &prepared[..]) {
             (Special::Try, [first, ..]) => first.clone(),
             (Special::Can, _) => true.into(),
-            (Special::Type, [value]) => value.ty().to_console().into(),
+            (Special::Type, _) => {
+                let nested = "`type` cannot be part of a larger expression";
+                self.refuse(Diagnostic::error(UNKNOWN_FUNCTION, nested).at(span))
+            }
             (Special::TemplateFile, [path, variables]) if path.is_known() && renders(variables) => {
                 // A message would quote the path.
                 match self.environment.template(prepared.str(0)) {

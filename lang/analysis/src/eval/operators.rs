@@ -2,17 +2,13 @@
 
 use subsoil_syntax::ast::{BinaryOperator, Expr, UnaryOperator};
 use subsoil_syntax::{Diagnostic, Span};
-use subsoil_value::{Arm, BinaryOp, Type, UnaryOp, Value, binary, conditional, unary};
+use subsoil_value::{Arm, Type, Value, binary, conditional, unary};
 
 use super::{Evaluator, Guard, Pass};
 use crate::codes::CONSTANT_COMPARISON;
 
 impl Evaluator<'_> {
     pub(super) fn unary(&mut self, operator: UnaryOperator, operand: &Expr) -> Value {
-        let operator = match operator {
-            UnaryOperator::Negate => UnaryOp::Negate,
-            UnaryOperator::Not => UnaryOp::Not,
-        };
         let value = self.evaluate(operand);
         self.or_fault(unary(operator, &value), "Invalid operand", operand.span, [&value])
     }
@@ -23,7 +19,6 @@ impl Evaluator<'_> {
         operands: &[Expr; 2],
         span: Span,
     ) -> Value {
-        let operator = convert_operator(operator);
         let mark = self.faults.len();
         let left = self.evaluate(&operands[0]);
         let (left_failed, between) = (self.failed_since(mark), self.faults.len());
@@ -42,18 +37,18 @@ impl Evaluator<'_> {
             }
         };
         match operator {
-            BinaryOp::And | BinaryOp::Or => {
+            BinaryOperator::And | BinaryOperator::Or => {
                 // Either side can decide the result, and then the other's faults do not count.
                 let may_decide = |value: &Value, failed: bool| !failed && !value.is_known();
                 let undecided =
                     may_decide(&values[0], left_failed) || may_decide(&values[1], right_failed);
-                let decided = result.as_bool() == Some(operator == BinaryOp::Or);
+                let decided = result.as_bool() == Some(operator == BinaryOperator::Or);
                 if decided || undecided && self.pass != Pass::Peer {
                     self.guard(mark, Guard::Branch);
                 }
             }
-            BinaryOp::Equal | BinaryOp::NotEqual if self.pass == Pass::Typed => {
-                self.check_comparable(&values, operator == BinaryOp::NotEqual, span);
+            BinaryOperator::Equal | BinaryOperator::NotEqual if self.pass == Pass::Typed => {
+                self.check_comparable(&values, operator == BinaryOperator::NotEqual, span);
             }
             _ => {}
         }
@@ -107,23 +102,5 @@ impl Evaluator<'_> {
             (Arm { value: &yes, failed: yes_failed }, Arm { value: &no, failed: no_failed });
         let span = then.span.to(otherwise.span);
         self.or_fault(conditional(&decision, yes, no), "The two results differ in type", span, [])
-    }
-}
-
-fn convert_operator(operator: BinaryOperator) -> BinaryOp {
-    match operator {
-        BinaryOperator::Or => BinaryOp::Or,
-        BinaryOperator::And => BinaryOp::And,
-        BinaryOperator::Equal => BinaryOp::Equal,
-        BinaryOperator::NotEqual => BinaryOp::NotEqual,
-        BinaryOperator::Less => BinaryOp::Less,
-        BinaryOperator::LessOrEqual => BinaryOp::LessEqual,
-        BinaryOperator::Greater => BinaryOp::Greater,
-        BinaryOperator::GreaterOrEqual => BinaryOp::GreaterEqual,
-        BinaryOperator::Add => BinaryOp::Add,
-        BinaryOperator::Subtract => BinaryOp::Subtract,
-        BinaryOperator::Multiply => BinaryOp::Multiply,
-        BinaryOperator::Divide => BinaryOp::Divide,
-        BinaryOperator::Modulo => BinaryOp::Modulo,
     }
 }

@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use subsoil_value::functions::{self, FileKind, Host};
 use subsoil_value::{
-    Arm, BinaryOp, Result, Type, Value, View, attribute, binary, conditional, convert, equals,
-    index,
+    Arm, Result, Type, Value, View, attribute, binary, conditional, convert, equals, index,
 };
 
 use crate::generate::{constraint, forget, pick, value};
@@ -88,7 +87,9 @@ type Operation = Box<dyn Fn(&[Value]) -> Result<Value>>;
 
 /// A name, a number of operands and the operation.
 fn operation(rng: &mut Rng) -> (String, usize, Operation) {
-    use BinaryOp::{Add, And, Equal, GreaterEqual, Less, Multiply, Or, Subtract};
+    use subsoil_syntax::ast::BinaryOperator::{
+        Add, And, Equal, GreaterOrEqual, Less, Multiply, Or, Subtract,
+    };
     match rng.u32(..20) {
         0..4 => {
             let run = |args: &[Value]| {
@@ -99,7 +100,7 @@ fn operation(rng: &mut Rng) -> (String, usize, Operation) {
         }
         4 => {
             let op =
-                pick(rng, &[Add, And, Equal, Equal, GreaterEqual, Less, Multiply, Or, Subtract]);
+                pick(rng, &[Add, And, Equal, Equal, GreaterOrEqual, Less, Multiply, Or, Subtract]);
             (format!("{op:?}"), 2, Box::new(move |args| binary(op, &args[0], &args[1])))
         }
         5 => ("index".into(), 2, Box::new(|args| index(&args[0], &args[1]))),
