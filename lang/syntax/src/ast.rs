@@ -307,6 +307,12 @@ impl Expr {
             let keys = steps.iter().filter_map(Step::key);
             return keys.for_each(|key| key.free_traversals_within(loops, visit));
         }
+        // The second argument of `convert` is a type, whose keywords refer to nothing.
+        if let ExprKind::Call(call) = &self.kind
+            && let ("convert" | "core::convert", [value, _]) = (&*call.name, &call.arguments[..])
+        {
+            return value.free_traversals_within(loops, visit);
+        }
         self.children(&mut |child, entered| {
             loops.extend(entered);
             child.free_traversals_within(loops, visit);

@@ -28,12 +28,15 @@ impl Evaluator<'_> {
         let result = match binary(operator, &values[0], &values[1]) {
             Ok(result) => result,
             Err(error) => {
-                return match error.argument {
+                match error.argument {
                     Some(side) => {
                         self.fail(&error, "Invalid operand", operands[side].span, [&values[side]])
                     }
                     None => self.fail(&error, "Invalid operation", span, []),
                 };
+                // In an arm that is not chosen, its type still counts.
+                let typed = binary(operator, &Value::any(), &Value::any());
+                return typed.unwrap_or_else(|_| Value::any());
             }
         };
         match operator {

@@ -34,12 +34,12 @@ fn formatlist(call: &Call<'_>) -> Result<Value> {
     let is_list = |value: &Value| !value.is_null() && may_be_list(value.ty());
     let (mut length, mut known) = (None, true);
     for (index, list) in values.iter().enumerate().filter(|(_, value)| is_list(value)) {
-        let this = list.bounds().exact().filter(|_| list.is_known());
+        let this = list.bounds().exact();
         if let Some((this, first)) = this.zip(length).filter(|(this, first)| this != first) {
             let message = format!("this list has {this} elements, but an earlier one has {first}");
             return Err(Error::invalid(message).at(index + 1));
         }
-        (length, known) = (length.or(this), known && this.is_some());
+        (length, known) = (length.or(this), known && this.is_some() && list.is_known());
     }
     if !known {
         return Ok(call.unknown(Kind::STRINGS.ty()));
