@@ -1,5 +1,6 @@
 //! Tests of the `subsoil` binary, one module for each topic.
 
+mod console;
 mod fmt;
 mod install;
 mod providers;

@@ -3,7 +3,7 @@
 use crate::{Error, ErrorKind, Result, Value};
 
 /// The most that a value may weigh: one for each element, counted as often as it is shared, and
-/// one for each [`BYTES_PER_WEIGHT`] bytes of text.
+/// one for each [`BYTES_PER_WEIGHT`] bytes of text. A number of hundreds of digits weighs more.
 pub const MAX_WEIGHT: usize = 2_000_000;
 pub const BYTES_PER_WEIGHT: usize = 64;
 /// The deepest that collections may nest.

@@ -78,6 +78,8 @@ pub struct Evaluator<'a> {
     /// How many template files are being rendered.
     templates: usize,
     depth: usize,
+    /// How many of the expressions evaluated so far were not wholly known.
+    unknowns_met: usize,
     pub faults: Vec<Fault>,
 }
 
@@ -97,6 +99,7 @@ impl<'a> Evaluator<'a> {
             bindings: Vec::new(),
             templates: 0,
             depth: 0,
+            unknowns_met: 0,
             faults: Vec::new(),
         }
     }
@@ -111,6 +114,7 @@ impl<'a> Evaluator<'a> {
             _ => self.dispatch(expr),
         };
         self.depth -= 1;
+        self.unknowns_met += usize::from(!value.is_wholly_known());
         value
     }
 

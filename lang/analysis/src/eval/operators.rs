@@ -36,7 +36,7 @@ impl Evaluator<'_> {
                 };
                 // In an arm that is not chosen, its type still counts.
                 let typed = binary(operator, &Value::any(), &Value::any());
-                return typed.unwrap_or_else(|_| Value::any());
+                return Value::unknown(typed.map_or(Type::Any, |typed| typed.ty()));
             }
         };
         match operator {
@@ -45,7 +45,8 @@ impl Evaluator<'_> {
                 let may_decide = |value: &Value, failed: bool| !failed && !value.is_known();
                 let undecided =
                     may_decide(&values[0], left_failed) || may_decide(&values[1], right_failed);
-                let decided = result.as_bool() == Some(operator == BinaryOperator::Or);
+                let decided = result.as_bool() == Some(operator == BinaryOperator::Or)
+                    && !(left_failed && right_failed);
                 if decided || undecided && self.pass != Pass::Peer {
                     self.guard(mark, Guard::Branch);
                 }

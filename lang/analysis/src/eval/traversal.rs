@@ -67,9 +67,9 @@ impl Evaluator<'_> {
             }
             View::Null => Value::tuple([]),
             View::Tuple(items) => Value::tuple(items.iter().cloned().map(apply)),
-            View::Unknown(Unknown { ty: Type::Tuple(types), .. }) => {
-                Value::tuple(types.iter().map(|ty| apply(source.unknown_part(ty.clone()).unmarked())))
-            }
+            View::Unknown(Unknown { ty: Type::Tuple(types), .. }) => Value::tuple(
+                types.iter().map(|ty| apply(source.unknown_part(ty.clone()).unmarked())),
+            ),
             View::List(items) | View::Set(items) if source.bounds().min == source.bounds().max => {
                 let results = Vec::from_iter(items.iter().cloned().map(&mut apply));
                 let types = match &results[..] {

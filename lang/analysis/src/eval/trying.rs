@@ -10,9 +10,14 @@ use crate::codes::INVALID_VALUE;
 impl Evaluator<'_> {
     /// The value of `expr`, or `None` if it is certain to fail.
     fn attempt(&mut self, expr: &Expr) -> Option<Value> {
-        let mark = self.faults.len();
-        let value = self.evaluate(expr);
+        let (mark, unknowns) = (self.faults.len(), self.unknowns_met);
+        let mut value = self.evaluate(expr);
         let failed = self.failed_since(mark);
+        // The peers trust a known result, but `length(var.pair)` fails if the tuple turns out null.
+        let as_peers = self.pass == Pass::Peer || self.environment.console;
+        if value.is_wholly_known() && self.unknowns_met > unknowns && !as_peers {
+            value = Value::unknown(value.ty()).with_marks(value.marks());
+        }
         self.guard(mark, Guard::Try);
         (!failed).then_some(value)
     }

@@ -139,6 +139,13 @@ impl Number {
         Repr::new(significand, exponent)
     }
 
+    /// Printing a number takes time that grows with the square of its length.
+    pub(crate) fn weight(&self) -> u32 {
+        let Form::Big(parts) = &self.form else { return 1 };
+        let words = (bits(&parts.0) as isize + parts.1).unsigned_abs() as u32 / 64;
+        1 + words * words
+    }
+
     pub fn is_infinite(&self) -> bool {
         matches!(self.form, Form::Infinite { .. })
     }

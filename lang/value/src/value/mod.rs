@@ -306,7 +306,8 @@ impl Value {
     fn summary(&self) -> Summary {
         let sized = |(weight, depth)| Summary { weight, depth, ..Summary::default() };
         let inner = match &self.repr {
-            Repr::Bool(_) | Repr::Number(_) => sized((1, 0)),
+            Repr::Bool(_) => sized((1, 0)),
+            Repr::Number(number) => sized((number.weight(), 0)),
             Repr::String(text) => sized((1 + (text.len() / BYTES_PER_WEIGHT) as u32, 0)),
             Repr::Null(ty) => sized(ty.size()),
             Repr::Unknown(unknown) => Summary {

@@ -1,6 +1,7 @@
 //! Seeded property tests of conversion, unification and the soundness of unknown values.
 
 mod generate;
+mod oracle;
 mod soundness;
 
 use fastrand::Rng;
