@@ -135,7 +135,7 @@ fn no_error_quotes_a_secret() {
         "tonumber(var.token)",
         "cidrhost(var.token, 1)",
         "file(var.token)",
-        "templatefile(var.token, {})[0].a + []",
+        "templatefile(var.token, {})",
         "parseint(var.token, 10)",
         "timeadd(var.token, \"1h\")",
         "yamldecode(\"*${var.token}: !${var.token} [\")",

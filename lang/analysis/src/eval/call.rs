@@ -59,6 +59,13 @@ impl Evaluator<'_> {
         }
         let result = match function.special() {
             None => function.call(&arguments, self.environment),
+            Some(special) if arguments.first().is_some_and(|first| !first.marks().is_empty()) => {
+                // A report would quote the secret template or its path.
+                let mark = self.faults.len();
+                let result = self.call_special(function, special, &arguments, call, span);
+                let failed = self.faults.drain(mark..).any(|fault| fault.guard.is_none());
+                result.ok().filter(|_| !failed).ok_or_else(|| function.hidden_failure())
+            }
             Some(special) => self.call_special(function, special, &arguments, call, span),
         };
         let result = result.unwrap_or_else(|error| self.fail_call(&error, call, &arguments, span));
@@ -109,11 +116,8 @@ impl Evaluator<'_> {
                 self.refuse(Diagnostic::error(UNKNOWN_FUNCTION, nested).at(span))
             }
             (Special::TemplateFile, [path, variables]) if path.is_known() && renders(variables) => {
-                // A message would quote the path.
-                match self.environment.template(prepared.str(0)) {
-                    Err(_) if !prepared.marks.is_empty() => Value::any().with_marks(marks),
-                    template => self.render(&*template?, variables, call, span, marks),
-                }
+                let template = self.environment.template(prepared.str(0))?;
+                self.render(&template, variables, call, span, marks)
             }
             (Special::TemplateString, [text, variables])
                 if text.is_known() && renders(variables) =>

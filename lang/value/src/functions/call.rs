@@ -97,12 +97,20 @@ impl Function {
         } else if matches!(error.kind, ErrorKind::Type | ErrorKind::Null | ErrorKind::Limit) {
             return error.without_keys();
         }
-        let kind = if error.kind == ErrorKind::File { ErrorKind::File } else { ErrorKind::Invalid };
-        let message =
-            format!("{} failed; the cause is hidden because it involves a secret", self.name);
-        let mut concealed = Error::new(kind, message);
+        let mut concealed = self.hidden_failure();
         concealed.argument = error.argument;
+        if error.kind == ErrorKind::File {
+            concealed.kind = ErrorKind::File;
+        }
         concealed
+    }
+
+    /// The error to give when the real one might quote a secret.
+    pub fn hidden_failure(&self) -> Error {
+        Error::invalid(format!(
+            "{} failed; the cause is hidden because it involves a secret",
+            self.name
+        ))
     }
 }
 
