@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use subsoil_analysis::tree::Requirement;
-use subsoil_config::{Constraints, ProviderAddress, Version};
+use subsoil_config::{Constraints, Dialect, ProviderAddress, Version};
 use subsoil_registry::{Platform, choose_version};
 use subsoil_syntax::Diagnostic;
 
@@ -37,7 +37,11 @@ impl Providers<'_> {
         let selection = self.choose(address, &constraints).and_then(|(version, warnings)| {
             let package = self.package(address, &version)?;
             let earlier = self.locked(address, &version).into_iter().flat_map(|old| &old.hashes);
-            let hashes = earlier.chain(&package.attested.hashes).chain([&package.h1]).cloned();
+            // terraform records only the hashes that are signed; tofu also takes the source's word.
+            let believed = package.attested.signer.is_some()
+                || self.registry.default_dialect() == Dialect::OpenTofu;
+            let attested = package.attested.hashes.iter().filter(|_| believed);
+            let hashes = earlier.chain(attested).chain([&package.h1]).cloned();
             let (constraints, hashes) = (constraints.to_string(), hashes.collect());
             let locked = Locked { version, constraints, hashes, span: None };
             Ok(Selection { address: address.clone(), locked, package, warnings })

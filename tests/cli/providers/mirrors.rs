@@ -81,6 +81,12 @@ fn a_network_mirror_is_held_to_its_hashes() {
     list(&format!("zh:{}", release.sha256()));
     init(&root, &[]).succeeds();
     assert_eq!(root.read(release.program(INSTALLED)), "dns 1.0.0");
+    assert!(root.read(LOCK).contains("zh:"));
+
+    let other = root.sibling("terraform");
+    other.write("main.tf", requiring("dns", "1.0.0").replace("acme", &format!("{HOST}/acme")));
+    init(&other, &["-dialect=terraform"]).succeeds();
+    assert!(!other.read(LOCK).contains("zh:"));
 }
 
 #[test]
