@@ -12,8 +12,8 @@ mod selection;
 mod sources;
 mod store;
 
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, thread};
 
 use subsoil_analysis::tree::{Requirement, Tree};
 use subsoil_config::{Dialect, ProviderAddress, Version};
@@ -25,7 +25,7 @@ pub use lock_file::LOCK_FILE;
 pub use store::Origin;
 
 use self::installed::{dev_overrides, executable, providers_directory, unpacked};
-use self::lock_file::LockFile;
+use self::lock_file::{LockFile, Locked};
 use self::selection::{Needs, Selection};
 use self::store::{Package, Store};
 use crate::cache::{Cache, write_atomically};
@@ -102,9 +102,9 @@ impl<'a> Providers<'a> {
         })
     }
 
-    /// Gets the packages that the lock file names, which needs no module. Meant to run while
-    /// modules are installed; a failure is reported later, if the provider is still required.
-    pub fn prefetch(&self) {
+    /// Does `work`, such as installing modules, while getting the packages that the lock file
+    /// names. A failure of theirs is reported later, if the provider is still required.
+    pub fn prefetch_during<T>(&self, work: impl FnOnce() -> T) -> T {
         let dialect = self.registry.default_dialect();
         let likely = self.lock.0.iter().filter(|(address, _)| {
             let registry_of = address.host.as_ref().and_then(Dialect::of_registry);
@@ -113,7 +113,15 @@ impl<'a> Providers<'a> {
                 && registry_of.is_none_or(|other| other == dialect)
         });
         let likely: Vec<_> = likely.collect();
-        parallel::map(&likely, |(address, locked)| self.package(address, &locked.version).is_ok());
+        let get = |(address, locked): &(&ProviderAddress, &Locked)| {
+            self.package(address, &locked.version).is_ok()
+        };
+        thread::scope(|scope| {
+            if !likely.is_empty() {
+                scope.spawn(|| parallel::map(&likely, get));
+            }
+            work()
+        })
     }
 
     /// Gets the providers onto this machine, writing nothing in the root.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::thread;
 
 use subsoil_analysis::Tree;
 use subsoil_config::settings::Settings;
@@ -75,10 +74,8 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
     let sources = &context.workspace.sources;
     let providers = Providers::new(root, &registry, &cache, sources, options, &report)?;
 
-    let tree = thread::scope(|scope| {
-        scope.spawn(|| providers.prefetch());
-        modules(context, &settings, &registry, flags, &transfers)
-    })?;
+    let tree =
+        providers.prefetch_during(|| modules(context, &settings, &registry, flags, &transfers))?;
     let outcome = providers.install(&tree)?;
     context.report(&outcome.warnings);
     Stream::Stdout.write(summary(&outcome));

@@ -18,8 +18,8 @@ impl Providers<'_> {
         if present() {
             return Ok(());
         }
-        let destination = std::path::absolute(destination)?;
-        let key = Key::of([destination.as_os_str().as_encoded_bytes()]);
+        // By type, version and platform alone, so that no lock is left behind for each root.
+        let key = Key::of(destination.iter().rev().take(3).map(|part| part.as_encoded_bytes()));
         let _lock = self.cache.bucket("provider-places", 1).lock(key)?;
         if present() {
             return Ok(());
@@ -27,12 +27,12 @@ impl Providers<'_> {
         // The peers take this name for that of another platform, and pass it by.
         let draft = destination.with_extension("draft");
         listing::remove(&draft)?;
-        fs_err::create_dir_all(destination.parent().unwrap_or(&destination))?;
+        fs_err::create_dir_all(destination.parent().unwrap_or(destination))?;
         let source = std::path::absolute(&package.directory)?;
         if package.origin != Origin::InPlace || listing::symlink(&source, &draft).is_err() {
             link_files(&source, &draft)?;
         }
-        listing::remove(&destination)?;
+        listing::remove(destination)?;
         fs_err::rename(draft, destination)
     }
 }

@@ -141,6 +141,23 @@ fn a_killed_or_broken_download_is_made_again() {
 }
 
 #[test]
+fn a_locked_provider_is_fetched_while_modules_are() {
+    let (server, root, _) = published();
+    init(&root, &[]).succeeds();
+    std::fs::remove_dir_all(root.cache()).unwrap();
+    let (modules, next) = (Server::start(), second(&root, "next"));
+    let source = modules.file("m.zip", Release::fake("m", "1.0.0").zip);
+    next.write(LOCK, root.read(LOCK));
+    next.write("call.tf", format!("module \"m\" {{\n  source = \"{source}\"\n}}\n"));
+    let servers = [&server, &modules];
+    servers.iter().for_each(|server| server.fault("/files/", Fault::Stall, 1));
+    let mut run =
+        next.clone().env("SUBSOIL_HTTP_TIMEOUT", "600").command(&["init"]).spawn().unwrap();
+    servers.iter().for_each(|server| server.wait_for_stall());
+    run.kill().and_then(|()| run.wait()).unwrap();
+}
+
+#[test]
 fn the_token_goes_to_the_registry_alone() {
     let (server, mut root, _) = published();
     server.require("/v1/", "Bearer s3cr3t");
