@@ -206,3 +206,13 @@ fn an_explosion_is_refused_before_the_work() {
         console(&sandbox, &[], expr).fails().says("[limit]");
     }
 }
+
+#[test]
+fn a_set_of_apply_time_values_is_iterated_as_plan_does() {
+    let sandbox = Sandbox::with(&[("main.tf", MODULE)]);
+    let set = "toset([terraform_data.x.id, \"a\"])";
+    let input =
+        format!("length([for v in {set} : v])\nlength({set}[*])\nlength({set})\none({set})\n");
+    let expected = "2\n2\n(known after apply)\n(known after apply)\n";
+    assert_eq!(console(&sandbox, &[], &input).succeeds().stdout, expected);
+}

@@ -57,13 +57,13 @@ pub fn index(collection: &Value, key: &Value) -> Result<Value> {
 }
 
 /// The keys and values that `for` visits, without the collection's own marks. `None` if they are
-/// not known: see [`any_element`]. That includes a set whose unknown elements may coincide.
+/// not known: see [`any_element`].
 pub fn entries(collection: &Value) -> Result<Option<Vec<(Value, Value)>>> {
     Ok(Some(match collection.view() {
         View::List(items) | View::Tuple(items) => {
             items.iter().enumerate().map(|(index, item)| (index.into(), item.clone())).collect()
         }
-        View::Set(_) if collection.bounds().exact().is_none() => return Ok(None),
+        View::Set(_) if !collection.has_known_entries() => return Ok(None),
         View::Set(items) => items.iter().map(|item| (item.clone(), item.clone())).collect(),
         View::Map(fields) | View::Object(fields) => {
             fields.iter().map(|(key, value)| (key.clone().into(), value.clone())).collect()

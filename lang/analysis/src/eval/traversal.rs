@@ -70,7 +70,7 @@ impl Evaluator<'_> {
             View::Unknown(Unknown { ty: Type::Tuple(types), .. }) => Value::tuple(
                 types.iter().map(|ty| apply(source.unknown_part(ty.clone()).unmarked())),
             ),
-            View::List(items) | View::Set(items) if source.bounds().min == source.bounds().max => {
+            View::List(items) | View::Set(items) if source.has_known_entries() => {
                 let results = Vec::from_iter(items.iter().cloned().map(&mut apply));
                 let types = match &results[..] {
                     [] => vec![apply(any_element(source).1).ty()],

@@ -148,6 +148,10 @@ fn one(call: &Call<'_>) -> Result<Value> {
     match call.items(0) {
         [] => Ok(Value::null(call[0].ty().element()).loosen(call[0].is_loose())),
         [only] => Ok(only.clone()),
+        // Unknown elements of a set may turn out to be equal.
+        _ if call[0].bounds().exact().is_none() => {
+            Ok(call.nullable_unknown(call[0].ty().element()))
+        }
         items => {
             Err(Error::invalid(format!("at most one element is allowed, not {}", items.len()))
                 .at(0))

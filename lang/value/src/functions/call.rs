@@ -76,9 +76,7 @@ impl Function {
         }
         let ready = self.bind(call).all(|(param, arg)| match param.needs {
             Needs::Everything => arg.is_wholly_known(),
-            // The order and the number of a set's elements depend on all of them.
-            Needs::Top if matches!(arg.view(), View::Set(_)) => arg.bounds().exact().is_some(),
-            Needs::Top => arg.is_known(),
+            Needs::Top => arg.has_known_entries(),
             Needs::Nothing => true,
         });
         match (self.body, self.infer) {

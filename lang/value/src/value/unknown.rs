@@ -94,6 +94,15 @@ impl Value {
         unknowns.peek().is_some() && unknowns.all(|value| !value.has_early_unknown())
     }
 
+    /// Whether the elements can be gone through one by one. The order and number of a set's depend
+    /// on all of them, but plan takes those that it cannot know as they are.
+    pub fn has_known_entries(&self) -> bool {
+        match self.view() {
+            View::Set(items) => items.len() == 1 || !self.has_early_unknown(),
+            _ => self.is_known(),
+        }
+    }
+
     /// Whether the value is certainly not null.
     pub fn is_not_null(&self) -> bool {
         self.as_unknown().map_or(!self.is_null(), |unknown| unknown.not_null)
