@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use subsoil_analysis::Configured;
+use subsoil_config::schema::Block;
 use subsoil_syntax::ast::{self, Body, Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, Severity, Span};
 
@@ -45,9 +46,26 @@ fn ask(found: &Found, blocks: &[&Configured], out: &mut Vec<Diagnostic>) -> Resu
         let resource = block.resource.as_ref().map(|(mode, kind)| (*mode, kind.as_str()));
         let answers = plugin.validate(resource, &block.schema, &block.value);
         let answers = answers.map_err(|failure| failure.at(block.header))?;
-        out.extend(answers.iter().map(|answer| report(block, answer)));
+        let answers = answers.iter().filter(|answer| {
+            answer.is_error() || !block.quiet && !repeats_schema(&block.schema, answer)
+        });
+        out.extend(answers.map(|answer| report(block, answer)));
     }
     Ok(())
+}
+
+/// Whether it gives a deprecation message that the check against the schema has given.
+fn repeats_schema(mut schema: &Block, answer: &messages::Diagnostic) -> bool {
+    let mut message = &schema.deprecated;
+    for name in answer.path.steps.iter().filter_map(|step| step.attribute.as_ref()) {
+        if let Some(attribute) = schema.attribute(name) {
+            message = &attribute.deprecated;
+            schema = attribute.nested.as_ref().map_or(schema, |(_, inside)| inside);
+        } else if let Some(nested) = schema.block(name) {
+            (schema, message) = (&nested.block, &nested.block.deprecated);
+        }
+    }
+    message.as_deref() == Some(&answer.detail)
 }
 
 fn report(block: &Configured, answer: &messages::Diagnostic) -> Diagnostic {

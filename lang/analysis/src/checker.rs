@@ -58,6 +58,8 @@ pub struct Configured {
     pub schema: Arc<schema::Block>,
     /// An object with every attribute and block type of the schema. Those not set are null or empty.
     pub value: Value,
+    /// Whether warnings about it are unwanted, since it is in an installed package.
+    pub quiet: bool,
 }
 
 /// A module, the values of its variables, and whether plan is sure to make the instance.
@@ -167,6 +169,11 @@ impl<'a> Checker<'a> {
         providers.entry(address.clone()).or_insert_with(|| self.schemas.provider(address)).clone()
     }
 
+    /// Whether warnings about `node` are left out.
+    pub(crate) fn is_quiet(&self, node: NodeId) -> bool {
+        self.tree[node].in_package && !self.options.package_warnings
+    }
+
     /// Whether the rules for root modules apply to `node`.
     pub(crate) fn is_root(&self, node: NodeId) -> bool {
         node == Tree::ROOT && !self.options.library
@@ -244,9 +251,8 @@ impl Findings<'_> {
     }
 
     fn keep(&mut self, node: NodeId, diagnostic: Diagnostic) {
+        let quiet = !diagnostic.is_error() && self.checker.is_quiet(node);
         let node = &self.checker.tree[node];
-        let quiet =
-            node.in_package && !diagnostic.is_error() && !self.checker.options.package_warnings;
         if !quiet && !diagnostic.span.is_some_and(|span| node.module.is_damaged_at(span)) {
             self.all.push(diagnostic);
         }

@@ -22,11 +22,7 @@ impl Evaluator<'_> {
     pub fn convert_for(&mut self, value: &Value, expr: &Expr, to: &Destination) -> Value {
         match convert(value, to.ty) {
             Ok(converted) => {
-                if self.pass != Pass::Peer
-                    && to.declared.is_some()
-                    && value.marks().is_empty()
-                    && to.ty.has_optional()
-                {
+                if self.pass != Pass::Peer && value.marks().is_empty() && to.ty.has_optional() {
                     self.check_dropped_keys(&value.ty(), to.ty, &mut Vec::new(), expr, to);
                 }
                 converted
@@ -158,7 +154,7 @@ fn dropped_key(
 }
 
 /// The part of a literal that `path` leads to, as far as it is written out.
-fn narrow<'a>(expr: &'a Expr, path: &[Step]) -> &'a Expr {
+pub fn narrow<'a>(expr: &'a Expr, path: &[Step]) -> &'a Expr {
     let Some((step, rest)) = path.split_first() else { return expr };
     let part = match (step, &expr.unwrapped().kind) {
         (Step::Attribute(name) | Step::Key(name), _) => item(expr, name).map(|item| &item.value),

@@ -37,7 +37,7 @@ fn every_kind_of_block_can_be_right() {
         resource "acme_server" "web" {
           name        = provider::acme::join("web", data.acme_image.base.id, null)
           password_wo = ephemeral.acme_token.login.value
-          mounts      = [{ path = "/srv" }]
+          mounts      = [{ path = "/srv", key = ephemeral.acme_token.login.value }]
           rule { port = 80 }
           disk { size = 10 }
         }
@@ -50,6 +50,8 @@ fn every_kind_of_block_can_be_right() {
 
 #[test]
 fn every_part_of_a_schema_is_used() {
+    const SECRET: &str = "variable \"secret\" { ephemeral = true }";
+    const ANY: &str = "variable \"any\" {}";
     let server =
         |body: &str| format!("resource \"acme_server\" \"web\" {{\n  name = \"web\"\n{body}\n}}\n");
     let cases = [
@@ -66,6 +68,16 @@ fn every_part_of_a_schema_is_used() {
         (server("cores = \"many\""), "error 3", "number"),
         (server("mounts = [{ read_only = true }]"), "error 3", "path"),
         (server("disk { size = 1 }\ndisk { size = 2 }"), "error 4", "disk"),
+        (server("mounts = [{ path = null }]"), "error 3", "`path` is required"),
+        (server("mounts = [{ path = 1, device = 2 }]"), "error 3", "`device` cannot be set"),
+        (server("mounts = [{ path = 1, mode = 2 }]"), "warning 3", "`mode` is deprecated"),
+        (server("mounts = [{ path = 1, readonly = true }]"), "warning 3", "`read_only`?"),
+        (server("mounts = [{ path = 1, key = [] }]"), "error 3", "mounts[0].key"),
+        (server("mounts = [{ path = var.secret }]") + SECRET, "error 3", "ephemeral value"),
+        (server("rule = []\nrule {}"), "error 4", "both an argument and a block"),
+        (server("disk {\nsize = 1\nserial = 1\n}"), "error 5", "`serial` cannot be set"),
+        (server("disk {\nsize = 1\nserial = var.any\n}") + ANY, "warning 5", "cannot be set"),
+        (server("") + "locals { a = try(acme_server.web.mounts[0].pth, 1) }", "error 5", "`path`?"),
         (server("flavor = \"large\""), "warning 3", "Use cores."),
     ];
     let mut sandbox = with_schema("");
@@ -74,6 +86,13 @@ fn every_part_of_a_schema_is_used() {
         let outcome = validate(sandbox.write("main.tf", &main)).says(words);
         assert_eq!(findings(&outcome), [finding], "{main}\n{outcome}");
     }
+}
+
+#[test]
+fn a_nested_secret_is_not_quoted() {
+    let main =
+        "resource \"acme_server\" \"web\" {\n  mounts = [{ path = null, key = \"hunter2\" }]\n}";
+    validate(&with_schema(main)).fails().says("`path` is required").never_says("hunter2");
 }
 
 #[test]
@@ -98,6 +117,13 @@ fn a_provider_of_another_registry_is_another_provider() {
         validate(&sandbox).succeeds().json()["unchecked_providers"],
         json!(["hashicorp/acme"])
     );
+}
+
+#[test]
+fn a_file_has_no_validators() {
+    let sandbox = with_schema("data \"acme_image\" \"base\" {}");
+    let outcome = sandbox.run(&["validate", "-with-providers", "-schema", "the schema.json"]);
+    outcome.succeeds().says("Provider hashicorp/acme was not asked");
 }
 
 #[test]

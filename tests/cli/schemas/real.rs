@@ -138,6 +138,15 @@ fn outline_block(schema: &dyn ProviderSchema, path: &str, block: &Block, lines: 
 
 #[test]
 #[ignore = "needs SUBSOIL_TEST_PROVIDERS"]
+fn a_deprecation_is_reported_once() {
+    let sandbox =
+        with_providers("resource \"random_string\" \"s\" {\n  length = 1\n  number = true\n}\n");
+    sandbox.run(&["init"]).succeeds();
+    assert_eq!(findings(&sandbox.run(&["validate", "-with-providers", "-json"])), ["warning 3"]);
+}
+
+#[test]
+#[ignore = "needs SUBSOIL_TEST_PROVIDERS"]
 fn validators_are_asked_only_on_request() {
     let sandbox = with_providers(
         r#"resource "random_string" "s" {

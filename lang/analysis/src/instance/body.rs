@@ -12,8 +12,8 @@ use subsoil_syntax::ast::{Attribute, Block, Body, Expr};
 use subsoil_syntax::{Diagnostic, Span};
 use subsoil_value::{Provenance, Value};
 
-use crate::codes::{BLOCK_COUNT, EPHEMERAL_VALUE, NULL_VALUE, READ_ONLY_ARGUMENT};
-use crate::conversion::Destination;
+use super::arguments::Argument;
+use crate::codes::BLOCK_COUNT;
 use crate::eval::{Evaluator, Pass, Proof};
 use crate::structure::deprecated;
 
@@ -27,6 +27,7 @@ pub(super) struct Decoder {
     pub partial: bool,
     /// Whether to check names alone, as the peers do behind an unknown `for_each`.
     names_only: bool,
+    in_block: bool,
 }
 
 /// The nested blocks of one type that a body has.
@@ -100,6 +101,15 @@ impl Decoder {
             self.nested(evaluator, block, schema, &mut groups);
         }
         let Some(schema) = schema else { return fields };
+        for Group { schema: nested, blocks, .. } in &groups {
+            let argument =
+                body.attribute(&nested.name).filter(|_| schema.block(&nested.name).is_none());
+            if let Some((argument, (header, ..))) = argument.zip(blocks.first()) {
+                let summary = format!("`{}` is both an argument and a block", nested.name);
+                let both = Diagnostic::error(BLOCK_COUNT, summary).at(*header);
+                evaluator.refuse(both.with_label(argument.name.span, "the argument"));
+            }
+        }
         self.check_presence(evaluator, body, header, schema, &groups);
         if self.complete {
             fill(&mut fields, schema, groups);
@@ -117,37 +127,12 @@ impl Decoder {
         Attribute { name, value: expr }: &Attribute,
         declared: &schema::Attribute,
     ) -> Value {
-        let given = self.evaluate(evaluator, expr);
-        if declared.sensitive || declared.write_only {
-            evaluator.environment.workspace.conceal(expr);
+        if self.names_only {
+            return Value::any();
         }
-        let error = |code, summary: String| Diagnostic::error(code, summary).at(expr.span);
-        if given.is_null() && declared.required {
-            evaluator.fault(
-                Proof::Value,
-                error(NULL_VALUE, format!("`{name}` is required, so it cannot be null")),
-            );
-        } else if !given.is_null() && declared.is_read_only() && !self.names_only {
-            let read_only =
-                error(READ_ONLY_ARGUMENT, format!("`{name}` cannot be set")).at(name.span);
-            evaluator.refuse(read_only.with_detail("The provider decides its value."));
-        } else if let Some(message) = declared
-            .deprecated
-            .as_ref()
-            .filter(|_| given.is_not_null() && evaluator.pass == Pass::Typed)
-        {
-            evaluator.warn(deprecated(&format!("`{name}`"), message, name.span));
-        }
-        if self.stored && given.deep_marks().is_ephemeral() && !takes_ephemeral(declared) {
-            let stored = error(EPHEMERAL_VALUE, format!("`{name}` would store an ephemeral value"));
-            evaluator
-                .fault(Proof::Value, stored.with_help("Only a write-only argument can take one."));
-        }
-        evaluator.convert_for(
-            &given,
-            expr,
-            &Destination { ty: &declared.ty, name: format_args!("{name}"), declared: None },
-        )
+        let given = evaluator.evaluate(expr);
+        let Self { stored, in_block, .. } = self;
+        Argument { declared, expr, span: name.span, stored, in_block }.take(evaluator, &given)
     }
 
     fn nested<'s>(
@@ -191,7 +176,7 @@ impl Decoder {
             }
         }
         let schema = group.as_ref().map(|group| group.schema.block.clone());
-        let inner = Self { partial: false, ..self };
+        let inner = Self { partial: false, in_block: true, ..self };
         let mut add = |evaluator: &mut Evaluator, decoder: Self, content: &Block, real: bool| {
             let fields =
                 decoder.decode(evaluator, &content.body, content.header, schema.as_deref());
@@ -206,7 +191,7 @@ impl Decoder {
                 let label =
                     content.labels.first().map(|label| label.text.clone()).unwrap_or_default();
                 group.blocks.push((
-                    block.header,
+                    content.header,
                     label,
                     if self.complete { Value::object(fields) } else { Value::NULL },
                 ));
@@ -302,9 +287,7 @@ impl Decoder {
                     ),
                     *extra,
                 );
-            } else if blocks.len() < nested.min as usize
-                && body.attribute(name).is_none_or(|_| body.json)
-            {
+            } else if blocks.len() < nested.min as usize {
                 report(
                     format!(
                         "At least {} `{name}` block{} required",
@@ -316,11 +299,6 @@ impl Decoder {
             }
         }
     }
-}
-
-fn takes_ephemeral(attribute: &schema::Attribute) -> bool {
-    attribute.write_only
-        || attribute.nested.iter().any(|(_, inside)| inside.attributes.iter().any(takes_ephemeral))
 }
 
 /// Checks the parts of a `dynamic` block.

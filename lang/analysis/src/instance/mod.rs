@@ -2,6 +2,7 @@
 //!
 //! Each object is evaluated when something first refers to it, and otherwise in a final sweep.
 
+mod arguments;
 mod body;
 mod calls;
 mod conditions;

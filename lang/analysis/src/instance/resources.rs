@@ -134,6 +134,7 @@ impl Instance<'_> {
                 body,
                 schema,
                 value,
+                quiet: self.checker.is_quiet(self.node),
             });
         }
     }

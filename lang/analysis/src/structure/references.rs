@@ -258,7 +258,9 @@ impl Reader<'_> {
                 self.report(deprecated(&format!("`{name}`"), message, name.span));
             }
             // OpenTofu does not look into a nested attribute.
-            if attribute.is_some_and(|attribute| attribute.nested.is_some()) {
+            if attribute.is_some_and(|attribute| attribute.nested.is_some())
+                && self.checker.tree.options.dialect != Some(subsoil_config::Dialect::Terraform)
+            {
                 checked = position + 1;
             }
             break;
