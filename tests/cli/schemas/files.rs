@@ -89,6 +89,29 @@ fn every_part_of_a_schema_is_used() {
 }
 
 #[test]
+fn an_inner_for_each_is_evaluated_behind_an_unknown_one() {
+    let main = |inner: &str| {
+        format!(
+            r#"variable "names" {{ type = list(string) }}
+            resource "acme_server" "web" {{
+              name = "web"
+              dynamic "rule" {{
+                for_each = var.names
+                content {{
+                  dynamic "source" {{
+                    for_each = {inner}
+                    content {{}}
+                  }}
+                }}
+              }}
+            }}"#
+        )
+    };
+    assert_eq!(findings(&validate(&with_schema(&main("keys({}, 1)")))), ["error 8"]);
+    assert_eq!(findings(&validate(&with_schema(&main("rule.value.typo")))), ["warning 8"]);
+}
+
+#[test]
 fn a_nested_secret_is_not_quoted() {
     let main =
         "resource \"acme_server\" \"web\" {\n  mounts = [{ path = null, key = \"hunter2\" }]\n}";

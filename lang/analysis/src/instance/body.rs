@@ -217,22 +217,21 @@ impl Decoder {
             .value("iterator")
             .and_then(Expr::as_keyword)
             .map_or(kind.text.clone(), SmolStr::new);
-        let complete = if self.names_only {
-            add(evaluator, inner, content, false);
-            false
-        } else {
-            let each = |evaluator: &mut Evaluator, key, value, real: bool| {
-                let element = Value::object_from(
-                    [("key", key), ("value", value)],
-                    Provenance { origin: None, declared: true },
-                );
-                let decoder = Self { names_only: !real && evaluator.pass == Pass::Peer, ..inner };
-                evaluator.with_binding(&iterator, element, |evaluator| {
-                    add(evaluator, decoder, content, real)
-                });
-            };
-            evaluator.iterate(collection, each).complete
+        // Behind an unknown `for_each` the peers evaluate only the inner `for_each` expressions,
+        // and give the iterator no type.
+        let each = |evaluator: &mut Evaluator, key, value, real: bool| {
+            let is_opaque = !real && evaluator.pass == Pass::Peer;
+            let (key, value) = if is_opaque { (Value::any(), Value::any()) } else { (key, value) };
+            let element = Value::object_from(
+                [("key", key), ("value", value)],
+                Provenance { origin: None, declared: true },
+            );
+            let decoder = Self { names_only: self.names_only || is_opaque, ..inner };
+            evaluator.with_binding(&iterator, element, |evaluator| {
+                add(evaluator, decoder, content, real)
+            });
         };
+        let complete = evaluator.iterate(collection, each).complete && !self.names_only;
         if let Some(group) = group {
             group.open |= !complete || group.schema.nesting == Nesting::Map;
         }
