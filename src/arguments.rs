@@ -19,7 +19,7 @@ pub struct Arguments {
     pub command: Command,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
     /// Run in this directory

@@ -2,6 +2,8 @@
 
 mod arguments;
 mod commands;
+mod discovery;
+mod findings;
 mod progress;
 mod project;
 mod report;
@@ -17,6 +19,7 @@ use subsoil_config::files::Disk;
 use subsoil_config::settings::unreadable;
 
 use crate::arguments::Arguments;
+use crate::commands::Command;
 use crate::project::Context;
 
 #[global_allocator]
@@ -25,10 +28,14 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     let Arguments { global, command } = Arguments::read();
     let context = Context { workspace: Workspace::new(Arc::new(Disk)), global };
-    let outcome = match &context.global.chdir {
-        Some(dir) => std::env::set_current_dir(dir).map_err(|error| unreadable(dir, &error).into()),
-        None => Ok(()),
-    };
+    // `lint` follows TFLint, which does not move.
+    let outcome =
+        match context.global.chdir.as_ref().filter(|_| !matches!(command, Command::Lint(_))) {
+            Some(dir) => {
+                std::env::set_current_dir(dir).map_err(|error| unreadable(dir, &error).into())
+            }
+            None => Ok(()),
+        };
     let code = outcome.and_then(|()| command.run(&context)).unwrap_or_else(|failure| {
         context.report(&failure.0);
         ExitCode::FAILURE

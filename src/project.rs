@@ -96,7 +96,14 @@ impl Context {
     }
 
     pub fn report_on(&self, stream: Stream, diagnostics: &[Diagnostic]) {
-        let color = !self.global.no_color && stream.wants_color();
-        stream.write(report::terminal(&self.workspace.sources, diagnostics, color));
+        stream.write(report::terminal(
+            &self.workspace.sources,
+            diagnostics,
+            self.wants_color(stream),
+        ));
+    }
+
+    pub fn wants_color(&self, stream: Stream) -> bool {
+        !self.global.no_color && stream.wants_color()
     }
 }

@@ -21,6 +21,12 @@ pub struct SchemaFlags {
     schema: Vec<PathBuf>,
 }
 
+impl SchemaFlags {
+    pub fn is_empty(&self) -> bool {
+        self.schema.is_empty()
+    }
+}
+
 impl Context {
     /// The schemas for the tree whose root is in `dir`, and the errors that kept any away.
     pub fn schemas(

@@ -4,13 +4,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::builder::BoolishValueParser;
 use rayon::prelude::*;
 use subsoil_config::codes::UNREADABLE;
 use subsoil_config::settings::unreadable;
 use subsoil_config::{FileKind, files};
 use subsoil_syntax::Diagnostic;
 
+use crate::arguments::Switch;
 use crate::project::Context;
 use crate::report::Stream;
 use crate::rewrite;
@@ -20,48 +20,30 @@ const FAILED: u8 = 2;
 const UNFORMATTED: u8 = 3;
 
 #[derive(clap::Args)]
-#[command(mut_args = as_switch)]
 pub struct Flags {
     /// Files or directories, or `-` for standard input
     #[arg(default_value = ".")]
     targets: Vec<PathBuf>,
 
     /// Write nothing, and exit with 3 if a file is not formatted
-    #[arg(long)]
+    #[arg(long, switch = false)]
     check: bool,
 
     /// Show the changes
-    #[arg(long)]
+    #[arg(long, switch = false)]
     diff: bool,
 
     /// Also format subdirectories
-    #[arg(long)]
+    #[arg(long, switch = false)]
     recursive: bool,
 
-    /// Name the files that change; on unless `-list=false`
-    #[arg(long, default_value_t = true)]
+    /// Name the files that change
+    #[arg(long, switch = true)]
     list: bool,
 
-    /// Write the changes; on unless `-write=false`
-    #[arg(long, default_value_t = true)]
+    /// Write the changes
+    #[arg(long, switch = true)]
     write: bool,
-}
-
-/// Lets a flag be written both as `-list` and as `-list=false`.
-fn as_switch(flag: clap::Arg) -> clap::Arg {
-    if flag.is_positional() {
-        return flag;
-    }
-    let default = flag.get_default_values().first().cloned().unwrap_or("false".into());
-    flag.action(clap::ArgAction::Set)
-        .value_parser(BoolishValueParser::new())
-        .num_args(0..=1)
-        .require_equals(true)
-        .value_name("BOOL")
-        .default_value(default)
-        .default_missing_value("true")
-        .hide_default_value(true)
-        .hide_possible_values(true)
 }
 
 /// What became of one file.

@@ -1,9 +1,11 @@
 //! One file for each command.
 
 mod console;
+mod explain;
 mod fmt;
 mod get;
 mod init;
+mod lint;
 mod registry;
 mod validate;
 
@@ -27,6 +29,10 @@ pub enum Command {
     Registry(registry::Flags),
     /// Rewrite files in the canonical format
     Fmt(fmt::Flags),
+    /// Run TFLint's Terraform rules, and more
+    Lint(lint::Flags),
+    /// Explain a rule or the code of a finding
+    Explain(explain::Flags),
     /// Print the version
     Version,
 }
@@ -40,6 +46,8 @@ impl Command {
             Self::Console(flags) => console::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
             Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
+            Self::Lint(flags) => Ok(lint::run(context, &flags)),
+            Self::Explain(flags) => Ok(explain::run(&flags)),
             Self::Version => {
                 Stream::Stdout.write(concat!("subsoil ", env!("CARGO_PKG_VERSION"), "\n"));
                 Ok(ExitCode::SUCCESS)

@@ -1,15 +1,23 @@
 //! Views of diagnostics, and the streams that they are written to.
 
+mod formats;
 mod json;
 mod quotation;
+mod records;
+mod sarif;
 mod terminal;
+mod tflint;
 
 use std::io::{IsTerminal, Write};
 
 use subsoil_syntax::{Diagnostic, Severity};
 
+pub use formats::Format;
 pub use json::Validation;
+pub use quotation::plain;
+pub use records::Record;
 pub use terminal::terminal;
+pub use tflint::tflint_json;
 
 /// Results go to standard output. Progress and complaints go to standard error.
 #[derive(Debug, Clone, Copy)]
@@ -62,8 +70,12 @@ pub fn tally(diagnostics: &[Diagnostic]) -> String {
         [Severity::Error, Severity::Warning, Severity::Notice].into_iter().filter_map(|severity| {
             let count =
                 diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
-            let plural = if count == 1 { "" } else { "s" };
-            (count > 0).then(|| format!("{count} {}{plural}", severity_name(severity)))
+            (count > 0).then(|| self::count(count, severity_name(severity)))
         });
     Vec::from_iter(counts).join(" and ")
+}
+
+/// Such as `1 file` or `2 files`.
+pub fn count(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

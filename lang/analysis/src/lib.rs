@@ -22,6 +22,7 @@ pub use console::Console;
 pub use eval::Pass;
 pub use inputs::{Given, Inputs};
 pub use instance::Instance;
+pub use lazy::Lazy;
 pub use silence::remove_silenced;
 pub use tree::{Options, Packages, RemoteCall, Tree};
 pub use variable::Variable;

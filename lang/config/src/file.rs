@@ -1,5 +1,6 @@
 //! One parsed file of a configuration, and what its name says about it.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use subsoil_syntax::ast::Body;
@@ -44,6 +45,10 @@ impl FileKind {
         ENDINGS.iter().find(|(common, tofu, _)| fits(common) || fits(tofu)).map(|entry| entry.2)
     }
 
+    pub fn of_path(path: &Path) -> Option<Self> {
+        Self::of(path.file_name()?.to_str()?)
+    }
+
     /// Whether either peer's `fmt` takes a file called `name`.
     pub fn is_formatted(name: &str) -> bool {
         [".tf", ".tofu", ".tfvars", ".tftest.hcl", ".tofutest.hcl", ".tfmock.hcl", ".tfquery.hcl"]
@@ -79,7 +84,7 @@ impl FileKind {
 
 impl File {
     pub fn parse(source: Arc<SourceFile>, kind: FileKind) -> Self {
-        if source.path().extension().is_none_or(|extension| extension != "json") {
+        if !source.is_json() {
             let parsed = subsoil_syntax::parse(&source);
             let (comments, diagnostics) = (parsed.comments, parsed.diagnostics);
             return Self { source, body: parsed.tree, comments, diagnostics };

@@ -93,3 +93,9 @@ pub fn relative(base: &Path, path: &Path) -> PathBuf {
     let up = parts(base).skip(shared).map(|_| Component::ParentDir);
     join(Path::new(""), up.chain(parts(path).skip(shared)).collect::<PathBuf>())
 }
+
+/// `dir` and each directory above it, spelt from where `dir` is.
+pub fn upwards(files: &dyn Files, dir: &Path) -> Vec<PathBuf> {
+    let depth = files.canonical(dir).map_or(1, |real| real.components().count());
+    std::iter::successors(Some(dir.to_owned()), |dir| Some(join(dir, ".."))).take(depth).collect()
+}

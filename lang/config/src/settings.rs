@@ -25,7 +25,7 @@ impl Settings {
     /// The settings for the module in `dir`: the nearest `subsoil.hcl` at or above it, and the
     /// dialect that the project's files imply if that names none.
     pub fn find(files: &dyn Files, sources: &Sources, dir: &Path) -> Result<Self, Vec<Diagnostic>> {
-        let above = upwards(files, dir);
+        let above = files::upwards(files, dir);
         let mut settings = Self::default();
         let mut candidates = above.iter().map(|dir| files::join(dir, SETTINGS_FILE));
         if let Some(path) = candidates.find(|path| files.is_dir(path).is_ok()) {
@@ -83,14 +83,6 @@ fn strings(list: &Expr) -> Option<Vec<String>> {
 
 pub fn unreadable(path: &Path, error: &std::io::Error) -> Diagnostic {
     Diagnostic::error(UNREADABLE, format!("Cannot read `{}`: {error}", path.display()))
-}
-
-/// `dir` and each directory above it, spelt from where `dir` is.
-fn upwards(files: &dyn Files, dir: &Path) -> Vec<PathBuf> {
-    let depth = files.canonical(dir).map_or(1, |real| real.components().count());
-    std::iter::successors(Some(dir.to_owned()), |dir| Some(files::join(dir, "..")))
-        .take(depth)
-        .collect()
 }
 
 /// Evidence for both dialects counts for neither.

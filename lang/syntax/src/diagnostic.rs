@@ -10,6 +10,21 @@ pub struct Code {
     pub explanation: &'static str,
 }
 
+impl Code {
+    /// The explanation, without the space that starts each line of a doc comment.
+    pub fn markdown(&self) -> String {
+        let lines = self.explanation.lines().map(|line| line.strip_prefix(' ').unwrap_or(line));
+        lines.flat_map(|line| [line, "\n"]).collect()
+    }
+
+    /// The first sentence of the explanation, on one line.
+    pub fn headline(&self) -> String {
+        let lines = self.explanation.lines().map(str::trim).take_while(|line| !line.is_empty());
+        let paragraph = Vec::from_iter(lines).join(" ");
+        paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+    }
+}
+
 /// Declares a crate's [`Code`]s and an `ALL` list. Each doc comment is the explanation for users.
 #[macro_export]
 macro_rules! codes {

@@ -94,6 +94,11 @@ impl SourceFile {
         &self.path
     }
 
+    /// Whether the name says that the file is in JSON syntax.
+    pub fn is_json(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == "json")
+    }
+
     /// The contents, at the same offsets as [`Self::bytes`].
     pub fn text(&self) -> &str {
         &self.text

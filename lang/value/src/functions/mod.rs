@@ -31,6 +31,7 @@ use std::sync::LazyLock;
 pub use self::call::Call;
 pub use self::filesystem::read_text;
 pub use self::host::{FileKind, Host};
+pub use self::regex::Pattern;
 pub use self::signature::{Arity, Function, Kind, Param, Peer, Purity, Special};
 
 const FAMILIES: &[&[Function]] = &[

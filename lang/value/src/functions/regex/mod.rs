@@ -34,7 +34,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     ),
 ];
 
-pub(super) struct Pattern {
+/// A regular expression in Go's syntax.
+pub struct Pattern {
     /// In the `regex` crate's syntax, with every group unnamed.
     source: String,
     /// The name of each group, from the first.
@@ -82,7 +83,7 @@ fn pattern_and_type(call: &Call<'_>) -> Result<(Arc<Pattern>, Type)> {
 }
 
 impl Pattern {
-    pub(super) fn get(text: &str) -> Result<Arc<Self>> {
+    pub fn get(text: &str) -> Result<Arc<Self>> {
         static CACHE: LazyLock<Mutex<HashMap<String, Arc<Pattern>>>> =
             LazyLock::new(Mutex::default);
         let mut cache = CACHE.lock().unwrap_or_else(PoisonError::into_inner);
@@ -97,7 +98,7 @@ impl Pattern {
         Ok(pattern)
     }
 
-    fn regex(&self) -> Result<&Regex> {
+    pub fn regex(&self) -> Result<&Regex> {
         let compile = || {
             let built = RegexBuilder::new(&self.source).size_limit(LARGEST_PROGRAM).build();
             built.map_err(|error| match error {

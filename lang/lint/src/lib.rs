@@ -1,0 +1,21 @@
+//! Lint rules, their fixes, and the check that joins them with validation and format.
+//!
+//! A [`Config`] says which rules run, and a [`Linter`] runs them on one module. Each rule is one
+//! file in `rules`. Files are reached only through the workspace.
+
+mod annotations;
+mod calls;
+pub mod codes;
+mod config;
+pub mod fix;
+mod lint;
+mod providers;
+mod rule;
+mod rules;
+mod secrets;
+
+pub use calls::LocalModules;
+pub use config::{CONFIG_FILES, Config, Selection};
+pub use lint::{Linter, tidy};
+pub use rule::{Group, Rule};
+pub use rules::RULES;
