@@ -1,6 +1,6 @@
 //! What `lint` and `check` share: finding things in a repository, fixing them and reporting them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use subsoil_analysis::Workspace;
@@ -31,11 +31,12 @@ pub fn severity(name: &str) -> Result<Severity, &'static str> {
         .ok_or("write error, warning or notice")
 }
 
-/// Runs `find` on the modules at `paths`, and writes or prints the fixes as `flags` say.
+/// Runs `find` on the modules under `dirs`, and writes or prints the fixes as `flags` say.
 pub fn find_and_fix(
     context: &Context,
     flags: &FixFlags,
-    paths: &[PathBuf],
+    dirs: &[PathBuf],
+    may_change: impl Fn(&Path) -> bool,
     find: impl Fn(&Context) -> Vec<Diagnostic>,
 ) -> Fixed {
     let round = |files: Arc<dyn Files>| {
@@ -51,7 +52,7 @@ pub fn find_and_fix(
             changes: Default::default(),
         };
     }
-    let mut fixed = fix_all(&files, || surroundings(paths), round);
+    let mut fixed = fix_all(&files, may_change, || surroundings(dirs), round);
     for (path, change) in &fixed.changes {
         if flags.diff {
             Stream::Stdout.write(rewrite::diff(path, &change.old, &change.new));

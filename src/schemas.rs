@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use subsoil_analysis::Tree;
 use subsoil_config::ProviderAddress;
+use subsoil_installer::cache::Cache;
 use subsoil_installer::providers;
 use subsoil_installer::schemas::{Missing, RootSchemas, Running, SchemaFile, Supply};
 use subsoil_registry::Registry;
@@ -22,6 +23,10 @@ pub struct SchemaFlags {
 }
 
 impl SchemaFlags {
+    pub fn read(&self, cache: &Cache) -> impl Iterator<Item = Result<SchemaFile, Diagnostic>> {
+        self.schema.iter().map(|path| SchemaFile::read(path, cache))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.schema.is_empty()
     }
@@ -38,7 +43,7 @@ impl Context {
         running: Running,
     ) -> (RootSchemas, Vec<Diagnostic>) {
         let requirements = tree.provider_requirements();
-        if requirements.is_empty() && flags.schema.is_empty() {
+        if requirements.is_empty() && flags.is_empty() {
             return Default::default();
         }
         let cache = &match cache() {
@@ -46,7 +51,7 @@ impl Context {
             Err(error) => return (RootSchemas::default(), vec![error]),
         };
         let mut errors = Vec::new();
-        let files = flags.schema.iter().map(|path| SchemaFile::read(path, cache));
+        let files = flags.read(cache);
         let files =
             &Vec::from_iter(files.flat_map(|file| file.map_err(|error| errors.push(error))));
         let installed = providers::installed(dir, registry, &self.workspace.sources);

@@ -26,6 +26,10 @@ impl Failure {
         Self::new(codes::INVALID_PACKAGE, "Invalid module package", detail)
     }
 
+    pub fn code(&self) -> &'static Code {
+        self.0.code
+    }
+
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
         self

@@ -28,6 +28,7 @@ use self::installed::{dev_overrides, executable, providers_directory, unpacked};
 use self::lock_file::{LockFile, Locked};
 use self::selection::{Needs, Selection};
 use self::store::{Package, Store};
+use crate::answers::Answers;
 use crate::cache::{Cache, write_atomically};
 use crate::failure::{Failure, Result};
 use crate::parallel;
@@ -41,6 +42,8 @@ pub struct Options {
     pub readonly: bool,
     /// If there are any, the only places to look.
     pub plugin_dirs: Vec<PathBuf>,
+    /// Take the version that was last chosen, if that was lately or the sources cannot be asked.
+    pub reuse_answers: bool,
 }
 
 /// What [`Providers::install`] did.
@@ -72,6 +75,7 @@ pub struct Providers<'a> {
     lock: LockFile,
     overrides: Vec<(ProviderAddress, PathBuf)>,
     store: Store<'a>,
+    answers: Answers,
     packages: Memo<(ProviderAddress, Version), Result<Package>>,
 }
 
@@ -97,6 +101,7 @@ impl<'a> Providers<'a> {
             lock: LockFile::read(root, sources)?,
             overrides: dev_overrides(registry)?,
             store: Store::new(cache, registry.http(), options.upgrade, report),
+            answers: Answers::new(cache),
             options,
             packages: Memo::default(),
         })

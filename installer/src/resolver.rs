@@ -15,6 +15,7 @@ use subsoil_config::{Constraints, ModuleSource, Version, files};
 use subsoil_registry::{Memo, Registry, choose_version};
 use subsoil_syntax::Diagnostic;
 
+use crate::answers::{Answer, Answers};
 use crate::archive::{self, Archive};
 use crate::cache::{Bucket, Cache, Key};
 use crate::failure::{Failure, Result};
@@ -144,6 +145,8 @@ enum End {
 pub struct Resolver<'a> {
     fetcher: Fetcher<'a>,
     releases: Bucket,
+    answers: Answers,
+    noted: Memo<Key, ()>,
     release_routes: Memo<Key, Result<Route>>,
     recalled: Memo<Key, Option<(Arc<Package>, Trim)>>,
     pointers: Memo<String, Result<RemoteSource>>,
@@ -166,6 +169,8 @@ impl<'a> Resolver<'a> {
         Self {
             fetcher,
             releases: cache.bucket("releases", 1),
+            answers: Answers::new(cache),
+            noted: Memo::default(),
             release_routes: Memo::default(),
             recalled: Memo::default(),
             pointers: Memo::default(),
@@ -185,6 +190,29 @@ impl<'a> Resolver<'a> {
                 .map_err(|failure| failure.at(call.span))
         };
         calls.iter().zip(routes).map(finish).collect()
+    }
+
+    /// The module's directory as an earlier run resolved it, if the cache still has that.
+    pub(crate) fn last_answer(&self, call: &RemoteCall) -> Option<Answer<PathBuf>> {
+        let Answer { value, is_recent } = self.answers.recall(self.question(call)?)?;
+        let (top, subdir): (PathBuf, Option<String>) = value;
+        let subdir = join(subdir.as_deref(), call.source.subdir());
+        let value = files::join(&top, find_subdir(&top, subdir.as_deref().unwrap_or(".")).ok()?);
+        value.is_dir().then_some(Answer { value, is_recent })
+    }
+
+    /// All that decides which package a call gets.
+    fn question(&self, call: &RemoteCall) -> Option<Key> {
+        let registry = self.fetcher.registry;
+        Some(match &call.source {
+            ModuleSource::Registry(source) => Key::of([
+                registry.identity(&registry.host(source.package.host.as_ref())).ok()?,
+                source.package.path(),
+                call.version.clone().unwrap_or_default().to_string(),
+            ]),
+            ModuleSource::Remote(source) => Key::of([source.package.to_string()]),
+            ModuleSource::Local(_) => return None,
+        })
     }
 
     fn route(&self, call: &RemoteCall) -> Result<Route> {
@@ -341,6 +369,10 @@ impl<'a> Resolver<'a> {
             Some(pattern) => Arc::new(package.crop(pattern)?),
             None => package,
         };
+        if let Some(question) = self.question(call) {
+            self.noted
+                .get(question, || self.answers.note(question, &(&package.directory, &trim.subdir)));
+        }
         let subdir = join(trim.subdir.as_deref(), call.source.subdir());
         let subdir = find_subdir(&package.directory, subdir.as_deref().unwrap_or("."))?;
         let version = release.map(|(version, _)| version);

@@ -35,6 +35,11 @@ const DEFAULT_STALL_SECONDS: u64 = 30;
 pub struct Http(OnceLock<Result<Client>>);
 
 impl Http {
+    /// A client that refuses every request.
+    pub(crate) fn offline() -> Self {
+        Self(Err(Error::new("-offline forbids requests.")).into())
+    }
+
     pub fn get<'a>(&'a self, url: &'a Url) -> Request<'a> {
         let (retries, timeout) = (DEFAULT_RETRIES, None);
         Request { http: self, url, token: None, headers: Vec::new(), retries, timeout }

@@ -48,6 +48,11 @@ impl Registry {
         Self { dialect, overrides, ..Self::default() }
     }
 
+    /// The same client, but making no request.
+    pub fn offline(self) -> Self {
+        Self { http: Http::offline(), ..self }
+    }
+
     pub fn http(&self) -> &Http {
         &self.http
     }

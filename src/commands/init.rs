@@ -70,6 +70,7 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
         upgrade: flags.upgrade,
         readonly: flags.lockfile.is_some(),
         plugin_dirs: flags.plugin_dir.clone(),
+        reuse_answers: false,
     };
     let sources = &context.workspace.sources;
     let providers = Providers::new(root, &registry, &cache, sources, options, &report)?;

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use clap::ValueEnum;
 use rayon::prelude::*;
-use subsoil_analysis::{Given, Inputs, Options, Tree, remove_silenced};
+use subsoil_analysis::{Inputs, Options, Tree, remove_silenced};
 use subsoil_config::files;
 use subsoil_config::settings::{Settings, unreadable};
 use subsoil_installer::Installed;
@@ -99,15 +99,21 @@ pub fn run(context: &Context, flags: &Flags) -> ExitCode {
     let top = [context.shortened(context.global.chdir.as_deref().unwrap_or(Path::new(".")))];
     let discovered = flags.recursive.then(|| Discovered::under(&top, Ignored::Include));
     let dirs = discovered.as_ref().map_or(top.to_vec(), Discovered::modules);
-    let fixed = findings::find_and_fix(context, &flags.fixing, &top, |context| {
-        let each = dirs
-            .par_iter()
-            .flat_map_iter(|dir| flags.lint(context, dir).unwrap_or_else(|failure| failure.0));
-        let mut found: Vec<_> = each.collect();
-        found.extend(discovered.iter().flat_map(|discovered| discovered.failures.clone()));
-        tidy(&mut found, &context.workspace.sources);
-        found
-    });
+    let fixed = findings::find_and_fix(
+        context,
+        &flags.fixing,
+        &top,
+        |_| true,
+        |context| {
+            let each = dirs
+                .par_iter()
+                .flat_map_iter(|dir| flags.lint(context, dir).unwrap_or_else(|failure| failure.0));
+            let mut found: Vec<_> = each.collect();
+            found.extend(discovered.iter().flat_map(|discovered| discovered.failures.clone()));
+            tidy(&mut found, &context.workspace.sources);
+            found
+        },
+    );
 
     // One module's file speaks for the run only if the run is of that module.
     let config =
@@ -174,13 +180,8 @@ impl Flags {
         config.follow_calls =
             self.call_module_type.as_ref().map_or(config.follow_calls, |kind| kind != "none");
 
-        let from_module = |given: Given| match given {
-            Given::File(path) => Given::File(files::join(dir, path)),
-            other => other,
-        };
-        let given =
-            config.given.iter().cloned().chain(self.variables.with_environment()).map(from_module);
-        let inputs = Inputs::read(workspace, dir, &Vec::from_iter(given));
+        let inputs =
+            Inputs::read(workspace, dir, &config.given_in(dir, self.variables.with_environment()));
         let options = Options { dialect: settings.dialect, inputs, ..Options::default() };
         let schemas = self.schemas(context, dir, &settings, &options)?;
 

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod check;
 mod console;
 mod explain;
 mod fmt;
@@ -17,6 +18,8 @@ use crate::report::Stream;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Check the format of every module, validate it and lint it, with no init
+    Check(check::Flags),
     /// Install what the configuration depends on
     Init(init::Flags),
     /// Install the modules that the configuration calls
@@ -40,6 +43,7 @@ pub enum Command {
 impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode, Failure> {
         match self {
+            Self::Check(flags) => check::run(context, &flags),
             Self::Init(flags) => init::run(context, &flags),
             Self::Get(flags) => get::run(context, &flags),
             Self::Validate(flags) => validate::run(context, &flags),

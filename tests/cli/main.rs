@@ -1,8 +1,10 @@
 //! Tests of the `subsoil` binary, one module for each topic.
 
+mod check;
 mod console;
 mod fmt;
 mod install;
+mod lint;
 mod providers;
 mod registry;
 #[cfg(unix)]

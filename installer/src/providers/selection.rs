@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use subsoil_analysis::tree::Requirement;
 use subsoil_config::{Constraints, Dialect, ProviderAddress, Version};
+use subsoil_registry::config::Source;
 use subsoil_registry::{Platform, choose_version};
 use subsoil_syntax::Diagnostic;
 
@@ -12,6 +13,8 @@ use super::lock_file::{LOCK_FILE, Locked};
 use super::sources::describe;
 use super::store::{Package, Wanted};
 use super::{Providers, codes};
+use crate::answers::Answer;
+use crate::cache::Key;
 use crate::failure::{Failure, Result};
 
 /// All the requirements for one provider.
@@ -67,6 +70,43 @@ impl Providers<'_> {
         if let Some(version) = constraints.exact() {
             return Ok((version.clone(), Vec::new()));
         }
+        let sources = self.sources(address)?;
+        let question = |constraints: String| {
+            Key::of([address.to_string(), describe(&sources, address), constraints])
+        };
+        let questions = [question(constraints.to_string()), question("the latest".into())];
+        // A directory is asked in no time, and changes without notice.
+        let reuses = self.options.reuse_answers
+            && !sources.iter().all(|source| matches!(source, Source::Directory(_)));
+        let recall = |question| {
+            let Answer::<String> { value, is_recent } =
+                self.answers.recall(question).filter(|_| reuses)?;
+            Some((value.parse().ok().filter(|version| constraints.allows(version))?, is_recent))
+        };
+        if let Some((version, true)) = recall(questions[0]) {
+            return Ok((version, Vec::new()));
+        }
+        match self.choose_among_releases(address, constraints) {
+            Ok((version, warnings)) => {
+                questions
+                    .iter()
+                    .for_each(|question| self.answers.note(*question, &version.to_string()));
+                Ok((version, warnings))
+            }
+            Err(failure) => match questions.into_iter().find_map(recall) {
+                Some((version, _)) if failure.code() == crate::codes::FETCH_FAILED => {
+                    Ok((version, Vec::new()))
+                }
+                _ => Err(failure),
+            },
+        }
+    }
+
+    fn choose_among_releases(
+        &self,
+        address: &ProviderAddress,
+        constraints: &Constraints,
+    ) -> Result<(Version, Vec<String>)> {
         let releases = self.releases(address)?;
         if releases.versions.is_empty() {
             return Err(self.unknown(address)?);

@@ -45,8 +45,13 @@ impl LocalModules {
     }
 }
 
+/// Whether a module does what only roots should: keep state, or configure a provider.
+pub(crate) fn is_plainly_root(module: &Module) -> bool {
+    module.has_backend || !module.providers.is_empty()
+}
+
 /// Each call with a local source, and the directory that it names.
-pub(crate) fn local_calls(module: &Module) -> impl Iterator<Item = (PathBuf, &Call)> {
+pub fn local_calls(module: &Module) -> impl Iterator<Item = (PathBuf, &Call)> {
     module.calls.values().filter_map(|call| Some((local_dir(module, &call.block.body)?, call)))
 }
 

@@ -11,4 +11,11 @@ subsoil_syntax::codes! {
 
     /// The file is not in the canonical format. `subsoil fmt` or `subsoil check -fix` rewrites it.
     UNFORMATTED = "unformatted";
+
+    /// A provider's schema was not at hand, so the arguments and attributes of its resources were
+    /// taken on trust.
+    UNCHECKED = "unchecked";
+
+    /// `check -changed` found no git repository, or no such revision in it.
+    UNKNOWN_REVISION = "unknown-revision";
 }

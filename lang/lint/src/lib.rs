@@ -1,10 +1,12 @@
 //! Lint rules, their fixes, and the check that joins them with validation and format.
 //!
 //! A [`Config`] says which rules run, and a [`Linter`] runs them on one module. Each rule is one
-//! file in `rules`. Files are reached only through the workspace.
+//! file in `rules`. A [`Check`] does all that `subsoil check` does. Files are reached
+//! only through the workspace.
 
 mod annotations;
 mod calls;
+mod check;
 pub mod codes;
 mod config;
 pub mod fix;
@@ -14,7 +16,8 @@ mod rule;
 mod rules;
 mod secrets;
 
-pub use calls::LocalModules;
+pub use calls::{LocalModules, local_calls};
+pub use check::{Check, Loaded, Supplier};
 pub use config::{CONFIG_FILES, Config, Selection};
 pub use lint::{Linter, tidy};
 pub use rule::{Group, Rule};

@@ -6,7 +6,8 @@ use subsoil_syntax::ast::{Attribute, ExprKind};
 
 use crate::lint::Lint;
 
-/// Each local name in use, with the place that TFLint blames: the last block or function call.
+/// Each local name in use, with the last block or function call that uses it. TFLint blames the
+/// same, but takes files in no fixed order.
 pub(crate) fn used<'a>(lint: &Lint<'a>) -> Table<&'a str, Span> {
     let module = lint.module;
     let resources = module.resources.values().map(|each| (&*each.provider.name, each.block.header));

@@ -39,8 +39,7 @@ pub struct Config {
     pub follow_calls: bool,
     pub force: bool,
     pub format: Option<&'static str>,
-    /// Files are relative to the module.
-    pub given: Vec<Given>,
+    given: Vec<Given>,
 }
 
 impl Config {
@@ -52,6 +51,16 @@ impl Config {
         let mut paths =
             dirs.into_iter().flat_map(|dir| CONFIG_FILES.map(|name| files::join(&dir, name)));
         paths.find(|path| workspace.files.is_dir(path).is_ok())
+    }
+
+    /// The values of variables for the module in `dir`: those set here, then `more`. As in TFLint,
+    /// each file is named from the module.
+    pub fn given_in(&self, dir: &Path, more: Vec<Given>) -> Vec<Given> {
+        let from_module = |given| match given {
+            Given::File(path) => Given::File(files::join(dir, path)),
+            other => other,
+        };
+        self.given.iter().cloned().chain(more).map(from_module).collect()
     }
 
     /// Reads the file at `path`. Without one, TFLint's defaults hold.

@@ -13,6 +13,7 @@ use subsoil_analysis::Workspace;
 use subsoil_config::files::{Entry, Files};
 use subsoil_syntax::{Diagnostic, FileId, Fix, SourceFile, Span, format};
 
+use crate::codes::UNFORMATTED;
 use crate::rules::terraform_unused_declarations;
 use dependents::Dependents;
 
@@ -40,10 +41,12 @@ pub struct Fixed {
 
 /// Fixes what `find` reports in the files that it is given, and writes nothing.
 ///
-/// `project` lists the directories of everything that might call the modules. It is asked only
+/// Findings also arise in installed packages, which `may_change` must refuse. `project` lists
+/// the directories of everything that might call the modules. It is asked only
 /// before a declaration is removed.
 pub fn fix_all(
     files: &Arc<dyn Files>,
+    may_change: impl Fn(&Path) -> bool,
     project: impl FnOnce() -> Vec<PathBuf>,
     find: impl Fn(Arc<dyn Files>) -> Round,
 ) -> Fixed {
@@ -68,7 +71,9 @@ pub fn fix_all(
         {
             let old = workspace.sources.get(id);
             let chosen = independent(group);
-            let Some(new) = apply(&old, &chosen) else { continue };
+            let Some(new) = may_change(old.path()).then(|| apply(&old, &chosen)).flatten() else {
+                continue;
+            };
             applied.extend(chosen.into_iter().map(|(diagnostic, _)| diagnostic.clone()));
             let unchanged = || Change { old: old.bytes().to_vec(), new: Vec::new() };
             changes.entry(old.path().to_owned()).or_insert_with(unchanged).new = new;
@@ -87,10 +92,10 @@ fn by_file(diagnostics: &[Diagnostic]) -> BTreeMap<FileId, Vec<Fixable<'_>>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for diagnostic in diagnostics {
         if let Some(fix @ Fix { safe: true, edits, .. }) = &diagnostic.fix
-            && let Some(first) = edits.first()
-            && edits.iter().all(|edit| edit.span.file == first.span.file)
+            && let Some(Span { file, .. }) = diagnostic.span
+            && edits.iter().all(|edit| edit.span.file == file)
         {
-            groups.entry(first.span.file).or_default().push((diagnostic, fix));
+            groups.entry(file).or_default().push((diagnostic, fix));
         }
     }
     groups
@@ -118,13 +123,18 @@ fn independent(mut all: Vec<Fixable>) -> Vec<Fixable> {
 /// The file with the fixes made and its spacing put right, as TFLint leaves it. `None` if they
 /// change nothing, or would leave it broken.
 fn apply(file: &SourceFile, fixes: &[Fixable]) -> Option<Vec<u8>> {
+    let formats = fixes.iter().any(|(diagnostic, _)| diagnostic.code == UNFORMATTED);
     let mut fixes = Vec::from_iter(fixes.iter().map(|(_, fix)| &fix.edits));
     fixes.dedup();
     let edited = file.edited(fixes.into_iter().flatten());
     let bytes = if file.is_json() {
         subsoil_syntax::json::parse(&edited).diagnostics.is_empty().then(|| edited.bytes().to_vec())
     } else {
-        subsoil_syntax::parse(&edited).diagnostics.is_empty().then(|| format::layout(&edited))
+        let parsed = subsoil_syntax::parse(&edited);
+        let format = || {
+            if formats { format::format(&edited, &parsed.tree) } else { format::layout(&edited) }
+        };
+        parsed.diagnostics.is_empty().then(format)
     };
     bytes.filter(|bytes| bytes != file.bytes())
 }

@@ -7,7 +7,7 @@ use crate::rule::rule;
 use crate::secrets::{self, Secret};
 
 rule! {
-    /// An argument that its provider calls sensitive holds a literal, which everyone who can read
+    /// A sensitive or write-only argument holds a literal, which everyone who can read
     /// the repository can read. The rule needs the provider's schema.
     ///
     /// ```hcl
@@ -28,7 +28,7 @@ rule! {
 
 fn check(lint: &Lint, found: &mut Vec<Diagnostic>) {
     secrets::visit(lint.linter, lint.module, &mut |Secret { attribute, value, .. }| {
-        let Some(literal) = literal(lint.module, value).filter(|_| attribute.sensitive) else {
+        let Some(literal) = literal(lint.module, value) else {
             return;
         };
         lint.linter.workspace.conceal(literal);

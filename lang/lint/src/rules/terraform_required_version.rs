@@ -28,11 +28,13 @@ fn check(lint: &Lint, found: &mut Vec<Diagnostic>) {
         [only] => Some(&**only),
         _ => lint.file_called("terraform").or(lint.file_called("main")),
     };
-    let span = match (lint.blocks("terraform").next(), home) {
-        (Some(block), _) => block.header,
-        (None, Some(file)) => file.source.span(0..0),
-        (None, None) => lint.missing_file("terraform.tf"),
-    };
+    let span =
+        match (lint.blocks("terraform").find(|block| !lint.file(block.header).is_override()), home)
+        {
+            (Some(block), _) => block.header,
+            (None, Some(file)) => file.source.span(0..0),
+            (None, None) => lint.missing_file("terraform.tf"),
+        };
     let help = "Add it to a `terraform` block, such as `required_version = \">= 1.9\"`.";
     found.push(RULE.finding(span, "The module has no `required_version`").with_help(help));
 }

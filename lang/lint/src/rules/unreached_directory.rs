@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
+use subsoil_config::FileKind;
 use subsoil_config::files::{self, Entry};
-use subsoil_config::{FileKind, Module};
 use subsoil_syntax::Diagnostic;
 
-use crate::calls::{local_calls, local_dir};
+use crate::calls::{is_plainly_root, local_calls, local_dir};
 use crate::lint::Lint;
 use crate::rule::rule;
 
@@ -58,7 +58,7 @@ const SET_APART: &[&str] = &[
 const CALLER_DEPTH: usize = 3;
 
 fn check(lint: &Lint, found: &mut Vec<Diagnostic>) {
-    let (module, plainly_root) = (lint.module, is_root(lint.module));
+    let (module, plainly_root) = (lint.module, is_plainly_root(lint.module));
     let mut candidates = Vec::new();
     for dir in subdirectories(&module.dir, &lint.entries) {
         match dir.file_name().and_then(|name| name.to_str()) {
@@ -82,7 +82,7 @@ fn check(lint: &Lint, found: &mut Vec<Diagnostic>) {
         };
         let is_published =
             || list(lint, &dir).iter().any(|entry| entry.name.to_lowercase().starts_with("readme"));
-        if is_root(&child)
+        if is_plainly_root(&child)
             || local_calls(&child).any(|(callee, _)| !callee.starts_with(&dir))
             || !plainly_root && is_published()
             || reached.get_or_insert_with(|| called_below(lint)).contains(&dir)
@@ -97,12 +97,6 @@ fn check(lint: &Lint, found: &mut Vec<Diagnostic>) {
             ),
         ));
     }
-}
-
-fn is_root(module: &Module) -> bool {
-    let mut settings = module.files.iter().flat_map(|file| file.body.blocks_of("terraform"));
-    !module.providers.is_empty()
-        || settings.any(|block| block.body.block("backend").or(block.body.block("cloud")).is_some())
 }
 
 /// Every directory that a module or a test calls, in the linted module's directory or below it.

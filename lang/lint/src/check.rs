@@ -1,0 +1,229 @@
+//! Validation, lint and format as one list of findings, for `subsoil check` and the editor alike.
+//!
+//! A module that another calls is validated through its callers, with the providers that they
+//! choose, and is linted once however many they are.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use subsoil_analysis::codes::CONSTANT_COMPARISON;
+use subsoil_analysis::{CheckOptions, Checker, Inputs, Options, Tree, Workspace, remove_silenced};
+use subsoil_config::schema::{NoSchemas, Schemas};
+use subsoil_config::settings::{Settings, unreadable};
+use subsoil_config::{File, FileKind, Module, files};
+use subsoil_syntax::{Diagnostic, Fix, Severity, format};
+
+use crate::calls::{is_plainly_root, local_calls};
+use crate::codes::{UNCHECKED, UNFORMATTED};
+use crate::rules::terraform_empty_list_equality;
+use crate::{Config, Linter, Selection, tidy};
+
+/// What a check needs from outside the language crates.
+pub trait Supplier: Sync {
+    fn settings(&self, dir: &Path) -> Result<Settings, Vec<Diagnostic>>;
+
+    /// The module in `dir` with all that it calls, and their providers' schemas.
+    fn load(&self, dir: &Path, settings: &Settings) -> Result<Loaded, Vec<Diagnostic>>;
+
+    /// Whether any module of the project calls the one in `dir`, checked or not.
+    fn has_caller(&self, dir: &Path) -> bool;
+}
+
+pub struct Loaded {
+    pub tree: Tree,
+    pub schemas: Arc<dyn Schemas>,
+    /// What kept a schema away.
+    pub failures: Vec<Diagnostic>,
+}
+
+pub struct Check<'a> {
+    pub workspace: &'a Workspace,
+    pub supplier: &'a dyn Supplier,
+    /// Where `.tflint.hcl` is sought if the repository has none.
+    pub home: Option<PathBuf>,
+}
+
+/// A module that was asked for.
+struct Subject {
+    module: Arc<Module>,
+    settings: Settings,
+}
+
+impl Check<'_> {
+    /// Validates and lints the modules in `dirs`, and checks the format of `files`. The findings
+    /// are in order of place, each once, without those that are silenced.
+    pub fn run(&self, dirs: &[PathBuf], files: &[PathBuf]) -> Vec<Diagnostic> {
+        let opened: Vec<_> = dirs.par_iter().map(|dir| self.open(dir)).collect();
+        let mut found = Vec::new();
+        let subjects =
+            opened.into_iter().flat_map(|each| each.map_err(|failures| found.extend(failures)));
+        let subjects = Vec::from_iter(subjects);
+
+        let calls = subjects.iter().flat_map(|subject| local_calls(&subject.module));
+        let called = HashSet::from_iter(calls.map(|(dir, _)| dir));
+        let mut schemas = HashMap::<PathBuf, Arc<dyn Schemas>>::default();
+        // The second wave takes what no root reached: modules in a cycle, or behind a failure.
+        for is_first in [true, false] {
+            let is_due = |subject: &&Subject| match is_first {
+                true => {
+                    !called.contains(&subject.module.dir) || self.has_tests(&subject.module.dir)
+                }
+                false => !schemas.contains_key(&subject.module.dir),
+            };
+            let validate =
+                |subject: &Subject| self.validate(subject, called.contains(&subject.module.dir));
+            for outcome in subjects.par_iter().filter(is_due).map(validate).collect::<Vec<_>>() {
+                let Ok((loaded, diagnostics)) = outcome.map_err(|failures| found.extend(failures))
+                else {
+                    continue;
+                };
+                found.extend(diagnostics);
+                for module in loaded.tree.modules() {
+                    schemas.entry(module.dir.clone()).or_insert_with(|| loaded.schemas.clone());
+                }
+            }
+        }
+
+        let lint = |subject: &Subject| {
+            self.lint(subject, schemas.get(&subject.module.dir).map_or(&NoSchemas, Arc::as_ref))
+        };
+        found.par_extend(subjects.par_iter().flat_map_iter(lint));
+        found.par_extend(files.par_iter().flat_map_iter(|path| self.format(path)));
+
+        // Where the checker and a rule say the same, the rule has the fix.
+        let compared =
+            found.iter().filter(|each| each.code == &terraform_empty_list_equality::RULE.code);
+        let compared = HashSet::from_iter(compared.map(|each| each.span));
+        found.retain(|each| each.code != CONSTANT_COMPARISON || !compared.contains(&each.span));
+        tidy(&mut found, &self.workspace.sources);
+        found
+    }
+
+    fn open(&self, dir: &Path) -> Result<Subject, Vec<Diagnostic>> {
+        let settings = self.supplier.settings(dir)?;
+        let module = self.workspace.module(dir, settings.dialect);
+        Ok(Subject { module: module.map_err(|error| vec![unreadable(dir, &error)])?, settings })
+    }
+
+    fn has_tests(&self, dir: &Path) -> bool {
+        let entries =
+            [dir, &dir.join("tests")].map(|dir| self.workspace.files.list(dir).unwrap_or_default());
+        entries.iter().flatten().any(|entry| FileKind::of(&entry.name) == Some(FileKind::Test))
+    }
+
+    fn validate(
+        &self,
+        Subject { module, settings }: &Subject,
+        is_called: bool,
+    ) -> Result<(Loaded, Vec<Diagnostic>), Vec<Diagnostic>> {
+        let loaded = self.supplier.load(&module.dir, settings)?;
+        let check = |library| {
+            let options = CheckOptions { library, ..CheckOptions::default() };
+            Checker::new(self.workspace, &loaded.tree, &*loaded.schemas, options).check()
+        };
+        let library = is_called || !is_plainly_root(module) && self.looks_like_library(module);
+        let mut report = check(library);
+        // Looking for callers is costly, and matters only if there is something to report.
+        if !library
+            && report.diagnostics.iter().any(Diagnostic::is_error)
+            && self.supplier.has_caller(&module.dir)
+        {
+            report = check(true);
+        }
+        let unchecked = report.unchecked.iter().map(|address| {
+            let summary =
+                format!("The resources of {address} were not checked, for lack of its schema");
+            Diagnostic::new(Severity::Notice, UNCHECKED, summary)
+        });
+        let mut found = report.diagnostics;
+        found.extend(unchecked.chain(loaded.failures.iter().cloned()));
+        remove_silenced(&mut found, &self.workspace.sources, &settings.ignore);
+        Ok((loaded, found))
+    }
+
+    /// Whether a module that nothing here calls is meant to be called all the same.
+    fn looks_like_library(&self, module: &Module) -> bool {
+        let real = self.workspace.files.canonical(&module.dir).unwrap_or_default();
+        let mut parents =
+            real.ancestors().skip(1).take(self.within_repository(&module.dir).len().max(2) - 1);
+        parents.any(|dir| dir.ends_with("modules"))
+            || module.required_providers.values().any(|provider| !provider.aliases.is_empty())
+    }
+
+    /// `dir` and each directory above it, up to the top of its repository. Outside one, they end
+    /// at the working directory.
+    fn within_repository(&self, dir: &Path) -> Vec<PathBuf> {
+        let mut above = files::upwards(&*self.workspace.files, dir);
+        let top =
+            above.iter().position(|dir| self.workspace.files.is_dir(&dir.join(".git")).is_ok());
+        above.truncate(1 + top.or(above.iter().position(|dir| dir == ".")).unwrap_or(0));
+        above
+    }
+
+    fn lint(
+        &self,
+        Subject { module, settings }: &Subject,
+        schemas: &dyn Schemas,
+    ) -> Vec<Diagnostic> {
+        let workspace = self.workspace;
+        let path = Config::file_among(
+            workspace,
+            self.within_repository(&module.dir).into_iter().chain(self.home.clone()),
+        );
+        let config = &match Config::read(workspace, path.as_deref(), &Selection::default()) {
+            Ok(config) => config,
+            Err(invalid) => return vec![invalid],
+        };
+        let inputs =
+            Inputs::read(workspace, &module.dir, &config.given_in(&module.dir, Vec::new()));
+        let options = &Options { dialect: settings.dialect, inputs, ..Options::default() };
+        let mut found = Linter { workspace, config, options, schemas }
+            .lint(module)
+            .unwrap_or_else(|obstacles| obstacles);
+        found.extend_from_slice(&config.notices);
+        remove_silenced(&mut found, &workspace.sources, &settings.ignore);
+        found
+    }
+
+    fn format(&self, path: &Path) -> Vec<Diagnostic> {
+        let kind = FileKind::of_path(path).unwrap_or(FileKind::Test);
+        let file = match self.workspace.file(path, kind) {
+            Ok(file) => file,
+            Err(unreadable) => return vec![unreadable],
+        };
+        let mut found = file.diagnostics.clone();
+        if found.is_empty() && !file.body.json {
+            found.extend(unformatted(&file));
+        }
+        if found.is_empty() {
+            return found;
+        }
+        // Nothing here says which values of a test or a variable file are secrets.
+        if kind != FileKind::Configuration {
+            file.body.walk(&mut |attribute| self.workspace.conceal(&attribute.value));
+        }
+        if let Ok(settings) = self.supplier.settings(&files::join(path, "..")) {
+            remove_silenced(&mut found, &self.workspace.sources, &settings.ignore);
+        }
+        found
+    }
+}
+
+/// Points at the first byte that formatting changes.
+fn unformatted(file: &File) -> Option<Diagnostic> {
+    let (source, canonical) = (&file.source, format::format(&file.source, &file.body));
+    if canonical == source.bytes() {
+        return None;
+    }
+    let same = canonical.iter().zip(source.bytes()).take_while(|(new, old)| new == old).count();
+    let at = source.text().floor_char_boundary(same).max(source.line_range(1).start);
+    // A fix without edits stands for formatting the file.
+    let fix = Fix { title: "Format the file".into(), edits: Vec::new(), safe: true };
+    Some(
+        Diagnostic::warning(UNFORMATTED, "This file is not formatted")
+            .at(source.span(at..at))
+            .with_fix(fix),
+    )
+}
