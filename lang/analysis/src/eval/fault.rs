@@ -175,10 +175,9 @@ impl Evaluator<'_> {
         source: &Value,
         step: Span,
         context: Span,
-        named: bool,
+        subject: Option<Span>,
     ) -> Value {
         let proof = Proof::of(&error, [source]);
-        let subject = named.then_some(Span { end: step.start, ..context });
         self.faults.push(Fault {
             cause: Cause::Access { error, step, subject },
             context,
@@ -299,7 +298,7 @@ fn describe_access(
         return describe(error, &format!("Cannot read into {subject}"), step);
     };
     let dotted = sources.text(step).starts_with('.');
-    let noun = if dotted { "attribute" } else { "key" };
+    let noun = if code(error) == MISSING_ATTRIBUTE { "attribute" } else { "key" };
     let shown = if name.is_empty() { "of that name".to_owned() } else { format!("`{name}`") };
     let mut diagnostic = describe(error, &format!("No {noun} {shown} in {subject}"), step);
     let names = || available.iter().map(|name| name.as_str());

@@ -100,7 +100,8 @@ impl Evaluator<'_> {
                 if decision.as_bool() != Some(taken_if) {
                     self.guard(mark, Guard::Branch);
                 }
-                (value, failed)
+                // What failed has no type, whatever was inferred around the failure.
+                (if failed && value.ty().has_inferred() { Value::any() } else { value }, failed)
             });
         let (yes, no) =
             (Arm { value: &yes, failed: yes_failed }, Arm { value: &no, failed: no_failed });

@@ -39,8 +39,10 @@ impl Evaluator<'_> {
                     Ok(self.splat(&value, step, each, whole, named))
                 }
             };
-            value = read
-                .unwrap_or_else(|error| self.fail_access(error, &value, step.span, whole, named));
+            value = read.unwrap_or_else(|error| {
+                let subject = named.then_some(Span { end: step.span.start, ..whole });
+                self.fail_access(error, &value, step.span, whole, subject)
+            });
         }
         value
     }

@@ -63,8 +63,8 @@ impl Evaluator<'_> {
             key.as_str().filter(|_| object.provenance().declared).map(|key| attribute(object, key))
         {
             let mark = self.faults.len();
-            let named = Span { start: subject.span.start, ..span };
-            self.fail_access(error, object, key.span, named, false);
+            let subject = subject.as_traversal().map(|_| subject.span);
+            self.fail_access(error, object, key.span, span, subject);
             self.guard(mark, Guard::Try);
         }
     }

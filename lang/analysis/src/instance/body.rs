@@ -15,16 +15,17 @@ use subsoil_value::{Provenance, Value};
 use super::arguments::Argument;
 use crate::codes::BLOCK_COUNT;
 use crate::eval::{Evaluator, Pass, Proof};
-use crate::structure::deprecated;
+use crate::structure::{Deferred, deprecated};
 
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Decoder {
+#[derive(Clone, Copy, Default)]
+pub(super) struct Decoder<'a> {
+    deferred: &'a [Deferred],
     /// Whether the values end up in a plan or in state, which ephemeral ones must not.
-    pub stored: bool,
+    stored: bool,
     /// Whether to give every attribute and block type of the schema, or only the arguments set.
-    pub complete: bool,
+    complete: bool,
     /// Whether required arguments may be missing, as another block may have them.
-    pub partial: bool,
+    partial: bool,
     /// Whether to check names alone, as the peers do behind an unknown `for_each`.
     names_only: bool,
     in_block: bool,
@@ -41,9 +42,13 @@ struct Group<'a> {
 
 pub(super) type Fields = Vec<(SmolStr, Value)>;
 
-impl Decoder {
-    pub fn stored(stored: bool) -> Self {
-        Self { stored, ..Self::default() }
+impl<'a> Decoder<'a> {
+    pub fn new(deferred: &'a [Deferred]) -> Self {
+        Self { deferred, ..Self::default() }
+    }
+
+    pub fn stored(self, stored: bool) -> Self {
+        Self { stored, ..self }
     }
 
     pub fn complete(self, complete: bool) -> Self {
@@ -62,6 +67,13 @@ impl Decoder {
         header: Span,
         schema: Option<&schema::Block>,
     ) -> Fields {
+        for deferred in
+            self.deferred.iter().filter(|deferred| deferred.block == header && !self.names_only)
+        {
+            if deferred.at_validate || evaluator.pass != Pass::Peer {
+                evaluator.refuse(deferred.diagnostic.clone());
+            }
+        }
         let mut fields = Fields::with_capacity(body.attributes.len());
         let mut from_json = Vec::new();
         for attribute in &body.attributes {

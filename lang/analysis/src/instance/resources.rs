@@ -58,12 +58,10 @@ impl Instance<'_> {
         }
 
         let mut evaluator = self.evaluator(keys);
-        if self.pass != Pass::Peer {
-            let deferred = self.structure.deferred.iter().filter(|(owner, _)| *owner == index);
-            deferred.for_each(|(_, mistake)| drop(evaluator.refuse(mistake.clone())));
-        }
-        let decoder =
-            Decoder::stored(matches!(mode, Mode::Managed | Mode::Data)).complete(self.collects());
+        let decoder = self
+            .decoder()
+            .stored(matches!(mode, Mode::Managed | Mode::Data))
+            .complete(self.collects());
         let fields =
             decoder.decode(&mut evaluator, &resource.config, header, schema.map(Arc::as_ref));
         if resource.address.kind == "terraform_remote_state" {
@@ -110,6 +108,10 @@ impl Instance<'_> {
         declared.into_iter().any(|(variable, value)| {
             variable.ty.has_any() && value.ty() != variable.ty.without_optionals()
         })
+    }
+
+    fn decoder(&self) -> Decoder<'_> {
+        Decoder::new(&self.structure.deferred)
     }
 
     fn collects(&self) -> bool {
@@ -227,17 +229,12 @@ impl Instance<'_> {
                 evaluator.refuse(unknown.suggesting(kind, kind.span, builtin::PROVISIONERS));
             }
             let mark = evaluator.faults.len();
-            Decoder::default().decode(
-                evaluator,
-                &provisioner.config,
-                block.header,
-                schema.as_deref(),
-            );
+            self.decoder().decode(evaluator, &provisioner.config, block.header, schema.as_deref());
             let connections = Vec::from_iter(
                 parent.block("connection").into_iter().chain(block.body.block("connection")),
             );
             for connection in &connections {
-                let decoder = Decoder::default().partial(connections.len() > 1);
+                let decoder = self.decoder().partial(connections.len() > 1);
                 decoder.decode(
                     evaluator,
                     &connection.body,
@@ -268,7 +265,7 @@ impl Instance<'_> {
         }
         let address = self.module.provider_address(&config.name);
         let schema = self.checker.provider(&address).map(|provider| provider.config());
-        let decoder = Decoder::default().complete(self.collects());
+        let decoder = self.decoder().complete(self.collects());
         let fields =
             decoder.decode(&mut evaluator, &config.config, config.block.header, schema.as_deref());
         if let Some(schema) = schema.filter(|_| self.collects() && evaluator.faults.is_empty()) {

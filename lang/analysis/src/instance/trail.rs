@@ -150,9 +150,10 @@ impl Instance<'_> {
                 Subject::Variable(name) if !variables.contains(&name.text) => {
                     variables.push(name.text.clone())
                 }
-                Subject::Local(name) if !seen.contains(&name.text) => {
-                    seen.push(name.text.clone());
-                    if let Some(local) = self.module.locals.get(&name.text) {
+                Subject::Local(name) => {
+                    let local = self.module.locals.get(&name.text);
+                    if let Some(local) = local.filter(|local| !seen.contains(&local.name.span)) {
+                        seen.push(local.name.span);
                         show(local.name.span, "the value comes from here".to_owned());
                         pending.extend(traversals(&local.value));
                     }
@@ -169,7 +170,15 @@ impl Instance<'_> {
                         show(output.block.header, "the value comes from here".to_owned())
                     });
                 }
-                Subject::Resource(address) if self.module.resources.contains_key(&address) => {}
+                Subject::Resource(address) if self.module.resources.contains_key(&address) => {
+                    let repetition = self.module.resources[&address].meta.repetition.attribute();
+                    let repetition =
+                        repetition.filter(|argument| !seen.contains(&argument.name.span));
+                    seen.extend(repetition.map(|argument| argument.name.span));
+                    pending.extend(
+                        repetition.into_iter().flat_map(|argument| traversals(&argument.value)),
+                    );
+                }
                 Subject::Each(_) | Subject::Count(_) | Subject::Resource(_) => {
                     pending.extend(collections.drain(..).flat_map(traversals))
                 }

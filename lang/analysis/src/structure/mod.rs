@@ -32,10 +32,19 @@ pub struct Structure {
     pub schemas: Vec<Option<Arc<schema::Block>>>,
     pub graph: Graph,
     pub diagnostics: Vec<Diagnostic>,
-    /// Mistakes that fail only once the resource at that index has an instance.
-    pub deferred: Vec<(usize, Diagnostic)>,
+    pub deferred: Vec<Deferred>,
     /// Whether this module or one below it configures a provider, and where.
     pub configures_provider: Option<Span>,
+}
+
+/// A mistake that fails only once the block around it is made: a resource that has an instance, or
+/// the content of a `dynamic` block that has an element.
+pub struct Deferred {
+    /// The header of that block.
+    pub block: Span,
+    pub diagnostic: Diagnostic,
+    /// Whether `validate` sees it then, or only plan.
+    pub at_validate: bool,
 }
 
 /// A structure in the making.
@@ -73,6 +82,16 @@ impl Structure {
 impl Reader<'_> {
     fn report(&mut self, diagnostic: Diagnostic) {
         self.out.diagnostics.push(diagnostic);
+    }
+
+    /// Defers the errors reported since there were `mark` diagnostics.
+    fn defer(&mut self, mark: usize, block: Span, at_validate: bool) {
+        let errors = self.out.diagnostics.extract_if(mark.., |diagnostic| diagnostic.is_error());
+        self.out.deferred.extend(errors.map(|diagnostic| Deferred {
+            block,
+            diagnostic,
+            at_validate,
+        }));
     }
 
     fn schema(&mut self, resource: &Resource) -> Option<Arc<schema::Block>> {

@@ -8,7 +8,7 @@ use subsoil_syntax::{Diagnostic, Span, suggest};
 use subsoil_value::Value;
 
 use super::uses::Site;
-use super::{Object, Reader, deprecated};
+use super::{Deferred, Object, Reader, deprecated};
 use crate::codes::{CYCLE, INVALID_REFERENCE, UNDECLARED_REFERENCE};
 use crate::eval::Evaluator;
 
@@ -114,7 +114,9 @@ impl Reader<'_> {
                 if site.resource == Some(index) {
                     let circular =
                         Diagnostic::error(CYCLE, format!("`{address}` refers to itself")).at(span);
-                    self.out.deferred.extend((!site.own).then_some((index, circular)));
+                    let deferred =
+                        Deferred { block: site.block, diagnostic: circular, at_validate: false };
+                    self.out.deferred.extend((!site.own).then_some(deferred));
                     return Ok(());
                 }
                 Object::Resource(address.clone())

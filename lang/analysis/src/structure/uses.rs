@@ -4,7 +4,7 @@ use smol_str::SmolStr;
 use subsoil_config::module::{Meta, Provisioner, Repetition, Resource};
 use subsoil_config::{Reference, Subject};
 use subsoil_syntax::ast::{Block, Body, Expr};
-use subsoil_syntax::{Diagnostic, Severity};
+use subsoil_syntax::{Diagnostic, Severity, Span};
 
 use super::{Object, Reader};
 use crate::codes::{INVALID_CONDITION, INVALID_REFERENCE};
@@ -16,6 +16,8 @@ pub(super) struct Site<'a> {
     pub owner: Option<usize>,
     /// The index of the resource that the expression is part of.
     pub resource: Option<usize>,
+    /// The header of the innermost resource or `content` block.
+    pub block: Span,
     pub count: bool,
     pub each: bool,
     pub own: bool,
@@ -128,7 +130,11 @@ impl<'a> Reader<'a> {
         );
         let outside =
             Site { owner: Some(owner), check: resource.check.as_ref(), ..Site::default() };
-        let mut site = Site { resource: Some(index), ..self.meta(&resource.meta, outside) };
+        let mut site = Site {
+            resource: Some(index),
+            block: resource.block.header,
+            ..self.meta(&resource.meta, outside)
+        };
         provider.key.iter().for_each(|key| self.expression(key, &site));
         self.body(&resource.config, &mut site);
         self.provisioners(&resource.block.body, &resource.provisioners, &site);
@@ -145,9 +151,7 @@ impl<'a> Reader<'a> {
         for trigger in &resource.triggers {
             let before = self.out.diagnostics.len();
             self.expression(trigger, &site);
-            let found =
-                self.out.diagnostics.split_off(before).into_iter().filter(Diagnostic::is_error);
-            self.out.deferred.extend(found.map(|mistake| (index, mistake)));
+            self.defer(before, resource.block.header, false);
         }
         resource.ignore_changes.iter().for_each(|path| self.ignored_path(index, path));
     }
@@ -168,7 +172,12 @@ impl<'a> Reader<'a> {
     }
 
     fn body(&mut self, body: &'a Body, site: &mut Site<'a>) {
+        let mark = self.out.diagnostics.len();
         body.attributes.iter().for_each(|attribute| self.expression(&attribute.value, site));
+        // The peers resolve the arguments in a `dynamic` block only for the blocks that it makes.
+        if !site.iterators.is_empty() {
+            self.defer(mark, site.block, true);
+        }
         for block in &body.blocks {
             let ("dynamic", [kind, ..]) = (&*block.kind, &block.labels[..]) else {
                 self.body(&block.body, site);
@@ -179,11 +188,19 @@ impl<'a> Reader<'a> {
                 .value("for_each")
                 .into_iter()
                 .for_each(|collection| self.expression(collection, site));
-            site.iterators
+            let mut inside = site.clone();
+            inside
+                .iterators
                 .push(block.body.value("iterator").and_then(Expr::as_keyword).unwrap_or(kind));
-            block.body.value("labels").into_iter().for_each(|labels| self.expression(labels, site));
-            block.body.blocks.iter().for_each(|content| self.body(&content.body, site));
-            site.iterators.pop();
+            block
+                .body
+                .value("labels")
+                .into_iter()
+                .for_each(|labels| self.expression(labels, &inside));
+            for content in &block.body.blocks {
+                inside.block = content.header;
+                self.body(&content.body, &mut inside);
+            }
         }
     }
 
