@@ -5,10 +5,16 @@ use subsoil_config::{Dialect, schema};
 use subsoil_syntax::ast::{Call, Expr};
 use subsoil_syntax::{Diagnostic, SourceFile, Span};
 use subsoil_value::functions::{self, Function, Peer, Special};
-use subsoil_value::{Error, Type, Unknown, Value, convert, required};
+use subsoil_value::{Error, ErrorKind, Type, Unknown, Value, convert, required};
 
 use super::{Evaluator, Pass, Proof, ProviderFunction, Scope};
 use crate::codes::{ARGUMENT_COUNT, INVALID_VALUE, NOT_CONSTANT, TYPE_MISMATCH, UNKNOWN_FUNCTION};
+
+/// When one of these fails, the peers report the line of the call, not that of the argument.
+const BLAMED_WHOLE: &str = "base64decode base64gunzip chunklist cidrcontains cidrhost cidrnetmask \
+    cidrsubnet coalescelist contains csvdecode element filebase64sha256 filebase64sha512 filemd5 \
+    filesha1 filesha256 filesha512 flatten format formatlist index jsondecode jsonencode length \
+    matchkeys merge replace timeadd urldecode uuidv5 values yamldecode zipmap";
 
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, span: Span) -> Value {
@@ -107,7 +113,7 @@ impl Evaluator<'_> {
     ) -> Result<Value, Error> {
         let prepared = function.prepare(arguments, self.environment)?;
         let marks = arguments.iter().map(Value::deep_marks).collect();
-        let renders = |variables: &Value| self.pass != Pass::Peer || variables.is_wholly_known();
+        let renders = |variables: &Value| self.pass != Pass::Peer || variables.is_known();
         Ok(match (special, &prepared[..]) {
             (Special::Try, [first, ..]) => first.clone(),
             (Special::Can, _) => true.into(),
@@ -186,10 +192,10 @@ impl Evaluator<'_> {
         let argument =
             error.argument.and_then(|index| call.arguments.get(index).or(call.arguments.last()));
         let (problem, blamed) = match (&error.kind, argument) {
-            (subsoil_value::ErrorKind::Arity, None) => {
+            (ErrorKind::Arity, None) => {
                 (format!("Too few arguments to `{name}`"), closing_parenthesis(span))
             }
-            (subsoil_value::ErrorKind::Arity, Some(extra)) => {
+            (ErrorKind::Arity, Some(extra)) => {
                 (format!("Too many arguments to `{name}`"), extra.span)
             }
             (_, Some(argument)) => (format!("Invalid argument to `{name}`"), argument.span),
@@ -197,7 +203,16 @@ impl Evaluator<'_> {
         };
         let operands =
             error.argument.and_then(|index| arguments.get(index..=index)).unwrap_or(arguments);
-        self.fault_in(span, Proof::of(error, operands), super::describe(error, &problem, blamed))
+        let mut diagnostic = super::describe(error, &problem, blamed);
+        let before = Span { end: blamed.start, ..span };
+        let is_later_line = || self.environment.workspace.sources.text(before).contains('\n');
+        if BLAMED_WHOLE.split_whitespace().any(|each| each == &**name)
+            && is_later_line()
+            && !is_about_parameter(error, call)
+        {
+            diagnostic = diagnostic.at(name.span).with_label(blamed, "this argument");
+        }
+        self.fault_in(span, Proof::of(error, operands), diagnostic)
     }
 
     fn call_provider(&mut self, scope: &dyn Scope, path: &str, call: &Call, span: Span) -> Value {
@@ -256,6 +271,18 @@ impl Evaluator<'_> {
         let result =
             Unknown { not_null: false, ..Unknown::result(function.returns.clone(), &arguments) };
         Value::from(result).with_marks(arguments.iter().map(Value::deep_marks).collect())
+    }
+}
+
+/// Whether the arguments do not fit the signature, as opposed to the function failing on them.
+fn is_about_parameter(error: &Error, call: &Call) -> bool {
+    let parameter = functions::lookup(&call.name)
+        .zip(error.argument)
+        .and_then(|(function, index)| function.param(index));
+    match (&error.kind, parameter) {
+        (ErrorKind::Null, Some(parameter)) => !parameter.nullable && error.path.is_empty(),
+        (ErrorKind::Type, Some(parameter)) => parameter.kind.ty() != Type::Any,
+        (kind, _) => *kind == ErrorKind::Arity,
     }
 }
 

@@ -43,6 +43,10 @@ impl Evaluator<'_> {
             ("object", Some([Expr { kind: ExprKind::Object(items), .. }])) => {
                 let attributes =
                     Vec::from_iter(items.iter().filter_map(|item| self.attribute_constraint(item)));
+                let mut seen = foldhash::HashSet::default();
+                if let Some(item) = items.iter().find(|item| !seen.insert(item.key.as_str())) {
+                    return Err(invalid("This attribute is declared twice").at(item.key.span));
+                }
                 Type::object_from(attributes, Provenance { origin: Some(span), declared: true })
             }
             ("list" | "set" | "map", _) => {

@@ -79,8 +79,12 @@ impl Evaluator<'_> {
         let Iterated { collection, complete } =
             self.run_loop(&each.over, |this, real| this.for_element(each, real, &mut made));
         let marks = collection.marks() | made.marks;
-        if complete && collection.bounds().max == Some(0) {
+        let is_empty = complete && collection.bounds().max == Some(0);
+        if is_empty || !complete && collection.ty() != Type::Any && !collection.ty().has_inferred()
+        {
             self.check_filter_type(each);
+        }
+        if is_empty {
             made = Made::default();
         }
         if !complete {

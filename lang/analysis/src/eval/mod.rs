@@ -18,7 +18,7 @@ use subsoil_config::schema::Function;
 use subsoil_config::{Reference, Subject};
 use subsoil_syntax::ast::{Expr, ExprKind, ObjectItem};
 use subsoil_syntax::{Diagnostic, Span};
-use subsoil_value::{Marks, Number, Provenance, Type, Unknown, Value, convert, limits};
+use subsoil_value::{Marks, Number, Provenance, Type, Unknown, Value, limits};
 
 pub use environment::{Environment, MAX_STEPS};
 pub use fault::{Fault, Guard, Proof, describe, shares_its_place};
@@ -252,11 +252,8 @@ impl<'a> Evaluator<'a> {
         self.faults
     }
 
-    /// A literal of type `ty`, such as a description or a flag. `None` if it is null or wrong.
+    /// A literal of type `ty`, such as a description or a flag. `None` if it is not one.
     pub fn constant(&mut self, expr: &Expr, ty: &Type) -> Option<Value> {
-        let value = self.evaluate(expr);
-        let converted = convert(&value, ty);
-        let converted = self.or_fault(converted, "Unsuitable value", expr.span, [&value]);
-        (converted.is_known() && !converted.is_null()).then_some(converted)
+        Some(self.evaluate_as(expr, ty, "Unsuitable value")).filter(Value::is_known)
     }
 }

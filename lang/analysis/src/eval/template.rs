@@ -146,8 +146,7 @@ impl Evaluator<'_> {
                 diagnostic.with_label(inside, "in the template")
             });
         }
-        // The peers render nothing until all variables are known.
-        if variables.is_wholly_known() {
+        if variables.is_known() {
             return rendered.with_marks(marks);
         }
         Value::from(Unknown { not_null: false, ..Unknown::result(rendered.ty(), [variables]) })

@@ -108,6 +108,13 @@ impl<'a> Decoder<'a> {
                 },
             }
         }
+        if let Some(schema) = schema.filter(|_| body.json) {
+            let mut arguments = body.clone();
+            arguments.attributes.retain(|attribute| {
+                schema.attribute(&attribute.name).is_some_and(|each| each.as_blocks().is_none())
+            });
+            arguments.drop_duplicates(|duplicate| drop(evaluator.refuse(duplicate)));
+        }
         let mut groups = Vec::new();
         for block in body.blocks.iter().chain(&from_json) {
             self.nested(evaluator, block, schema, &mut groups);

@@ -7,7 +7,7 @@ use subsoil_value::{Attribute, Provenance, Type, Unknown, Value};
 use super::Instance;
 use super::expansion::Existence;
 use crate::codes::EPHEMERAL_VALUE;
-use crate::eval::{Keys, Pass, Proof};
+use crate::eval::{Evaluator, Keys, Pass, Proof};
 use crate::tree::NodeId;
 
 impl Instance<'_> {
@@ -40,10 +40,11 @@ impl Instance<'_> {
     ) -> Value {
         let declared = child.map_or(&[][..], |child| &self.checker.structure(child).variables);
         let exists = existence == Existence::Sure;
-        let mut variables = Vec::from_iter(declared.iter().map(|variable| match self.pass {
-            Pass::Concrete => variable.omitted().unwrap_or_else(|| variable.unknown(self.pass)),
-            _ => variable.unknown(self.pass),
-        }));
+        let mut variables = Vec::from_iter(
+            declared
+                .iter()
+                .map(|variable| variable.omitted().unwrap_or_else(|| variable.unknown(self.pass))),
+        );
         let mut evaluator = self.evaluator(keys);
         let mut given = Vec::new();
         for argument in &call.arguments {
@@ -73,7 +74,7 @@ impl Instance<'_> {
         let Some(child) = child else { return Value::any() };
 
         if self.pass != Pass::Concrete {
-            self.validate_arguments(call, child, variables, &given);
+            self.validate_arguments(call, child, variables);
             return self.outputs_for_any_input(child);
         }
         // In an instance that may not exist, only types prove anything. The typed pass has seen all
@@ -90,28 +91,21 @@ impl Instance<'_> {
         outcome.outputs.clone()
     }
 
-    /// The peers run a variable's validations on its argument, though on nothing else in the module.
-    fn validate_arguments(
-        &self,
-        call: &Call,
-        child: NodeId,
-        variables: Vec<Value>,
-        given: &[usize],
-    ) {
-        let declared = &self.checker.tree[child].module.variables;
-        let is_testable = |&&index: &&usize| {
-            variables[index].is_known() && declared[index].block.body.block("validation").is_some()
-        };
-        let testable = Vec::from_iter(given.iter().filter(is_testable));
-        if testable.is_empty() {
-            return;
-        }
-        let callee = Instance::new(self.checker, child, Pass::Peer, variables, true);
-        testable.into_iter().for_each(|&index| callee.validate_variable(index));
-        for finding in callee.into_findings() {
-            self.met_fault.set(true);
-            if self.pass == Pass::Peer {
-                self.adopt(&finding, call);
+    /// The peers run each variable's validations on its value, with nothing else in the module known.
+    fn validate_arguments(&self, call: &Call, child: NodeId, values: Vec<Value>) {
+        let declared = self.checker.tree[child].module.variables.values();
+        for (index, (variable, value)) in declared.zip(values).enumerate() {
+            if !value.is_known() || variable.block.body.block("validation").is_none() {
+                continue;
+            }
+            let mut callee = Instance::opaque(self.checker, child, Pass::Peer);
+            callee.variables[index] = value;
+            callee.validate_variable(index);
+            for finding in callee.into_findings() {
+                self.met_fault.set(true);
+                if self.pass == Pass::Peer {
+                    self.adopt(&finding, call);
+                }
             }
         }
     }
@@ -120,12 +114,13 @@ impl Instance<'_> {
         if self.pass != Pass::Peer {
             return self.checker.typed(child).outputs.clone();
         }
-        let names = self.checker.tree[child].module.outputs.keys();
-        let provenance = Provenance { origin: None, declared: true };
-        let ty = Type::object_from(
-            names.map(|name| Attribute::required(name.clone(), Type::Any)),
-            provenance,
-        );
+        let outputs = self.checker.tree[child].module.outputs.iter().map(|(name, output)| {
+            let declared = output
+                .argument("type")
+                .map(|ty| Evaluator::literal(&self.checker.environment).constraint(ty));
+            Attribute::required(name.clone(), declared.unwrap_or(Type::Any).without_optionals())
+        });
+        let ty = Type::object_from(outputs, Provenance { origin: None, declared: true });
         Unknown::result(ty, []).into()
     }
 }

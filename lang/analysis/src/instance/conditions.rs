@@ -19,10 +19,8 @@ impl Instance<'_> {
                 &format!("Invalid value for `var.{}`", variable.name),
             );
             self.settle(evaluator, true);
-            // With an unknown value, a false condition says more about the rule than about the caller.
-            if let Some(failure) = failure.filter(|_| {
-                self.pass != Pass::Typed && self.certain && self.variables[index].is_known()
-            }) {
+            self.met_fault.set(self.met_fault.get() || failure.is_some());
+            if let Some(failure) = failure.filter(|_| self.pass != Pass::Typed && self.certain) {
                 self.found_invalid(failure, &variable.name.text);
             }
         }

@@ -65,7 +65,7 @@ impl Graph {
         found
     }
 
-    fn object(&self, index: usize) -> &Object {
+    pub fn object(&self, index: usize) -> &Object {
         self.0.get_index(index).expect("edges lead to objects").0
     }
 

@@ -111,18 +111,24 @@ impl Reader<'_> {
                     );
                 }
                 self.resource_steps(index, resource.meta.repetition.is_keyed(), reference, whole)?;
-                if site.resource == Some(index) {
+                let is_own = site.owner.is_some_and(|owner| matches!(self.out.graph.object(owner), Object::Resource(own) if own == address));
+                if is_own && site.waiting {
+                    return Ok(());
+                } else if is_own && let Some(block) = site.block {
                     let circular =
                         Diagnostic::error(CYCLE, format!("`{address}` refers to itself")).at(span);
-                    let deferred =
-                        Deferred { block: site.block, diagnostic: circular, at_validate: false };
-                    self.out.deferred.extend((!site.own).then_some(deferred));
+                    let deferred = Deferred { block, diagnostic: circular, at_validate: false };
+                    self.out.deferred.push(deferred);
                     return Ok(());
                 }
                 Object::Resource(address.clone())
             }
         };
-        if let Some(owner) = site.owner {
+        // A validation is no part of the value that it tests.
+        let is_validated = |owner| {
+            matches!(object, Object::Variable(_)) && *self.out.graph.object(owner) == object
+        };
+        if let Some(owner) = site.owner.filter(|&owner| !is_validated(owner)) {
             self.out.graph.link(owner, object, span);
         }
         Ok(())

@@ -7,20 +7,20 @@ use subsoil_syntax::ast::{Block, Body, Expr};
 use subsoil_syntax::{Diagnostic, Severity, Span};
 
 use super::{Object, Reader};
-use crate::codes::{INVALID_CONDITION, INVALID_REFERENCE};
+use crate::codes::{INVALID_CONDITION, INVALID_REFERENCE, UNDECLARED_REFERENCE};
 
 /// Where an expression stands.
 #[derive(Clone, Default)]
 pub(super) struct Site<'a> {
     /// The object in the graph that depends on what is referred to.
     pub owner: Option<usize>,
-    /// The index of the resource that the expression is part of.
-    pub resource: Option<usize>,
     /// The header of the innermost resource or `content` block.
-    pub block: Span,
+    pub block: Option<Span>,
     pub count: bool,
     pub each: bool,
     pub own: bool,
+    /// In `depends_on` or a provisioner, where a resource may name itself.
+    pub waiting: bool,
     /// In a provisioner that runs on destruction.
     pub destroying: bool,
     pub check: Option<&'a SmolStr>,
@@ -33,7 +33,8 @@ impl<'a> Reader<'a> {
         let module = self.module;
         for (name, variable) in &module.variables {
             for rule in variable.block.body.blocks_of("validation") {
-                self.body(&rule.body, &mut Site::default());
+                let mut site = self.site(Object::Variable(name.clone()));
+                self.body(&rule.body, &mut site);
                 self.require_reference(rule, Some(name));
             }
         }
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
             .attribute()
             .into_iter()
             .for_each(|attribute| self.expression(&attribute.value, &site));
-        self.depends_on(&meta.depends_on, &site);
+        self.depends_on(&meta.depends_on, &Site { waiting: true, ..site.clone() });
         Site {
             count: matches!(meta.repetition, Repetition::Count(_)),
             each: matches!(meta.repetition, Repetition::ForEach(_)),
@@ -130,18 +131,19 @@ impl<'a> Reader<'a> {
         );
         let outside =
             Site { owner: Some(owner), check: resource.check.as_ref(), ..Site::default() };
-        let mut site = Site {
-            resource: Some(index),
-            block: resource.block.header,
-            ..self.meta(&resource.meta, outside)
-        };
+        let mut site =
+            Site { block: Some(resource.block.header), ..self.meta(&resource.meta, outside) };
         provider.key.iter().for_each(|key| self.expression(key, &site));
         self.body(&resource.config, &mut site);
         self.provisioners(&resource.block.body, &resource.provisioners, &site);
 
         let Some(lifecycle) = resource.lifecycle() else { return };
         self.rules(lifecycle, "precondition", &site);
+        let mark = self.out.deferred.len();
         self.rules(lifecycle, "postcondition", &Site { own: true, ..site.clone() });
+        let by_name =
+            self.out.deferred.drain(mark..).map(|each| each.diagnostic.with_help("Write `self`."));
+        self.out.diagnostics.extend(by_name);
         let conditions = lifecycle
             .blocks_of("action_trigger")
             .filter_map(|trigger| trigger.body.value("condition"));
@@ -151,13 +153,19 @@ impl<'a> Reader<'a> {
         for trigger in &resource.triggers {
             let before = self.out.diagnostics.len();
             self.expression(trigger, &site);
+            // With an empty state nothing is replaced, so plan reads no attribute.
+            for mistake in &mut self.out.diagnostics[before..] {
+                if mistake.code != UNDECLARED_REFERENCE {
+                    mistake.severity = Severity::Warning;
+                }
+            }
             self.defer(before, resource.block.header, false);
         }
         resource.ignore_changes.iter().for_each(|path| self.ignored_path(index, path));
     }
 
     fn provisioners(&mut self, parent: &'a Body, provisioners: &'a [Provisioner], site: &Site<'a>) {
-        let site = |destroying| Site { own: true, destroying, ..site.clone() };
+        let site = |destroying| Site { own: true, waiting: true, destroying, ..site.clone() };
         if let Some(connection) = parent.block("connection").filter(|_| !provisioners.is_empty()) {
             self.body(&connection.body, &mut site(provisioners.iter().any(|each| each.on_destroy)));
         }
@@ -175,8 +183,8 @@ impl<'a> Reader<'a> {
         let mark = self.out.diagnostics.len();
         body.attributes.iter().for_each(|attribute| self.expression(&attribute.value, site));
         // The peers resolve the arguments in a `dynamic` block only for the blocks that it makes.
-        if !site.iterators.is_empty() {
-            self.defer(mark, site.block, true);
+        if let Some(content) = site.block.filter(|_| !site.iterators.is_empty()) {
+            self.defer(mark, content, true);
         }
         for block in &body.blocks {
             let ("dynamic", [kind, ..]) = (&*block.kind, &block.labels[..]) else {
@@ -198,7 +206,7 @@ impl<'a> Reader<'a> {
                 .into_iter()
                 .for_each(|labels| self.expression(labels, &inside));
             for content in &block.body.blocks {
-                inside.block = content.header;
+                inside.block = Some(content.header);
                 self.body(&content.body, &mut inside);
             }
         }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
-use smol_str::SmolStr;
 use subsoil_config::files;
 use subsoil_config::module::{Call, Table};
 use subsoil_config::settings::unreadable;
 use subsoil_config::source::clean_path;
 use subsoil_config::{Constraints, FileKind, Module, ModuleSource};
+use subsoil_syntax::ast::{Expr, ExprKind};
 use subsoil_syntax::codes::LIMIT;
 use subsoil_syntax::{Diagnostic, Span, suggest};
 
@@ -101,12 +101,7 @@ impl Loader<'_> {
             children: Table::default(),
             in_package: package.is_some(),
         });
-        self.tree.failures.extend(
-            module
-                .required_versions
-                .iter()
-                .filter_map(|expr| check_version(expr.as_str()?, expr.span)),
-        );
+        self.tree.failures.extend(module.required_versions.iter().filter_map(check_version));
         let real_dir =
             self.workspace.files.canonical(&module.dir).unwrap_or_else(|_| module.dir.clone());
         let depth = caller.as_ref().map_or(0, |(caller, _)| caller.depth + 1);
@@ -283,21 +278,7 @@ impl Loader<'_> {
             };
             self.tree.test_diagnostics.extend(unreadable);
             for file in files.iter().filter(|file| file.diagnostics.is_empty()) {
-                FileKind::Test.shape().check(
-                    &file.body,
-                    dialect,
-                    false,
-                    &mut self.tree.test_diagnostics,
-                );
-                let stem = file.name().rsplitn(3, '.').last().unwrap_or_default();
-                for run in file.body.blocks_of("run") {
-                    let Some((mut name, block)) =
-                        run.labels.first().cloned().zip(run.body.block("module"))
-                    else {
-                        continue;
-                    };
-                    name.text = SmolStr::from(format!("{prefix}.{stem}.{name}"));
-                    let call = Call::new(&name, block, dialect, &mut self.tree.test_diagnostics);
+                for call in file.test_calls(prefix, dialect, &mut self.tree.test_diagnostics) {
                     if let Err(failure) = self.follow(root, &call) {
                         self.tree.failures.extend(failure);
                     }
@@ -317,7 +298,9 @@ fn cycle(first: &Place, key: &str, span: Span) -> Diagnostic {
 }
 
 /// subsoil is not the engine, so it refuses only what no current engine could meet.
-fn check_version(text: &str, span: Span) -> Option<Diagnostic> {
+fn check_version(expr: &Expr) -> Option<Diagnostic> {
+    let (ExprKind::String(text) | ExprKind::Number(text)) = &expr.kind else { return None };
+    let span = expr.span;
     match text.parse::<Constraints>() {
         Err(invalid) => {
             Some(invalid.diagnostic(REQUIRED_VERSION, "Invalid `required_version`", span))

@@ -39,7 +39,7 @@ impl Call {
         Self {
             name: name.clone(),
             block: block.clone(),
-            arguments: own_part(&block.body, top_level("module"), dialect).attributes,
+            arguments: own_part(&block.body, top_level("module"), dialect, out).attributes,
             meta: Meta::new(&block.body, out),
             providers: block
                 .body

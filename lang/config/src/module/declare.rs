@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::map::Entry;
-use subsoil_syntax::ast::{Block, Name};
+use subsoil_syntax::ast::{Block, ExprKind, Name};
 use subsoil_syntax::lexer::is_identifier;
 use subsoil_syntax::{Diagnostic, Span};
 
@@ -17,14 +17,15 @@ use crate::codes::{
     CONFLICTING_ARGUMENTS, DUPLICATE_DECLARATION, INVALID_NAME, MISSING_ARGUMENT,
     UNSUPPORTED_ARGUMENT,
 };
-use crate::shape::CONFIGURATION;
+use crate::shape::{CONFIGURATION, unsupported_block};
 use crate::{Dialect, File, Mode};
 
 /// A module call could not set a variable with one of these names.
-const RESERVED_VARIABLES: [&str; 9] = [
+const RESERVED_VARIABLES: [&str; 10] = [
     "source",
     "version",
     "providers",
+    "provider",
     "count",
     "for_each",
     "lifecycle",
@@ -58,6 +59,16 @@ impl Module {
         }
         match (&*block.kind, &block.labels[..]) {
             ("variable", [name, ..]) => {
+                let is_set = |flag| {
+                    block.body.value(flag).is_some_and(|value| value.kind == ExprKind::Bool(true))
+                };
+                if let Some(flag) = ["sensitive", "ephemeral"]
+                    .into_iter()
+                    .find(|flag| is_set("const") && is_set(flag))
+                {
+                    let summary = format!("A `const` variable cannot be {flag}");
+                    out.push(Diagnostic::error(CONFLICTING_ARGUMENTS, summary).at(block.header));
+                }
                 if RESERVED_VARIABLES.contains(&&**name) {
                     let reserved = Diagnostic::error(INVALID_NAME, format!("`{name}` is reserved"));
                     out.push(
@@ -126,6 +137,10 @@ impl Module {
                 }
             }
             ("check", [name, ..]) => {
+                let mut scoped = block.body.blocks_of("data");
+                if let Some(lifecycle) = scoped.find_map(|data| data.body.block("lifecycle")) {
+                    out.push(unsupported_block(&lifecycle.kind, [], []));
+                }
                 if block.body.block("assert").is_none() {
                     out.push(
                         Diagnostic::error(MISSING_ARGUMENT, "A check needs an `assert` block")
@@ -201,20 +216,19 @@ impl Module {
             let requirement = providers::requirement(entry, out);
             self.required_providers.insert(entry.name.text.clone(), requirement);
         }
+        let unsupported = |summary, span| Diagnostic::error(UNSUPPORTED_ARGUMENT, summary).at(span);
         for experiments in bodies().filter_map(|body| body.value("experiments")) {
-            for experiment in super::static_list(experiments, out) {
-                let summary = "No release of Terraform or OpenTofu has this experiment";
-                let diagnostic =
-                    Diagnostic::error(UNSUPPORTED_ARGUMENT, summary).at(experiment.span);
-                out.push(
-                    diagnostic.with_help("Remove it. Experiments that succeeded are always on."),
-                );
-            }
+            let experimental = unsupported("No release has experiments", experiments.span);
+            out.push(experimental.with_help("Remove this. Those that succeeded are always on."));
+        }
+        let editions = bodies().filter_map(|body| body.value("language"));
+        for edition in editions.filter(|edition| edition.as_keyword() != Some("TF2021")) {
+            out.push(unsupported("The only edition of the language is `TF2021`", edition.span));
         }
     }
 }
 
-fn check_name(name: &Name) -> Option<Diagnostic> {
+pub(super) fn check_name(name: &Name) -> Option<Diagnostic> {
     (!is_identifier(name)).then(|| {
         Diagnostic::error(INVALID_NAME, format!("`{name}` is not a valid name"))
             .at(name.span)

@@ -55,8 +55,11 @@ impl Meta {
         .into_iter()
         .flatten();
         let repetition = set.next().unwrap_or_default();
+        // The peers do not look for a conflict that an override file brings in.
+        let file = |repetition: &Repetition| Some(repetition.attribute()?.name.span.file);
+        let rival = set.find(|other| file(other) == file(&repetition));
         if let Some((first, second)) =
-            repetition.attribute().zip(set.next().as_ref().and_then(Repetition::attribute))
+            repetition.attribute().zip(rival.as_ref().and_then(Repetition::attribute))
         {
             let summary = format!("`{}` and `{}` cannot both be set", first.name, second.name);
             let conflict = Diagnostic::error(CONFLICTING_ARGUMENTS, summary).at(second.name.span);
@@ -81,7 +84,12 @@ pub(super) fn static_references(list: Option<&Expr>, out: &mut Vec<Diagnostic>) 
 
 /// What `body` holds for a provider or a called module: all that the language does not take for
 /// itself, and the contents of the `_` block.
-pub(super) fn own_part(body: &Body, shape: &Shape, dialect: Option<Dialect>) -> Body {
+pub(super) fn own_part(
+    body: &Body,
+    shape: &Shape,
+    dialect: Option<Dialect>,
+    out: &mut Vec<Diagnostic>,
+) -> Body {
     let is_meta =
         |name: &str| shape.argument(name).is_some_and(|argument| available(argument.only, dialect));
     let mut own = Body {
@@ -102,6 +110,7 @@ pub(super) fn own_part(body: &Body, shape: &Shape, dialect: Option<Dialect>) -> 
     if let Some(escaped) = body.block("_") {
         own.attributes.extend_from_slice(&escaped.body.attributes);
         own.blocks.extend_from_slice(&escaped.body.blocks);
+        own.drop_duplicates(|duplicate| out.push(duplicate));
     }
     own
 }

@@ -10,6 +10,7 @@ mod overrides;
 mod providers;
 mod refactoring;
 mod resource;
+mod test_file;
 
 use std::path::PathBuf;
 use std::sync::Arc;

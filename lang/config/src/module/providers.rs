@@ -109,7 +109,7 @@ impl ProviderConfig {
                 other_dialect(name, name.span, Some(Dialect::OpenTofu), dialect).or(unaliased),
             );
         }
-        let mut config = own_part(body, top_level("provider"), None);
+        let mut config = own_part(body, top_level("provider"), None, out);
         let is_reserved = |name: &Name| {
             matches!(&**name, "count" | "depends_on" | "source") && body.attribute(name).is_some()
         };
@@ -151,6 +151,13 @@ pub(super) fn requirement(entry: &Attribute, out: &mut Vec<Diagnostic>) -> Provi
             "source" => {
                 let address = literal(&item.value, "source", str::parse, out);
                 requirement.address = address.unwrap_or(requirement.address);
+            }
+            "version"
+                if matches!(item.value.kind, ExprKind::Number(_))
+                    || requirement.address.is_builtin() =>
+            {
+                let summary = "`version` takes a string, and the built-in provider has none";
+                out.push(malformed(summary.to_owned(), item.value.span));
             }
             "version" => requirement.constraints = constraints(&item.value, out),
             "configuration_aliases" => {

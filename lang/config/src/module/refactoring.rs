@@ -59,6 +59,9 @@ impl Removed {
             let summary = "A provisioner in `removed` needs `when = destroy`";
             out.push(Diagnostic::error(MISSING_ARGUMENT, summary).at(provisioner.block.header));
         }
+        if let Some(provisioner) = provisioners.first().filter(|_| from.resource.is_none()) {
+            out.push(invalid("Only a resource can have a provisioner", provisioner.block.header));
+        }
         Some(Self { from, block: block.clone(), provisioners })
     }
 }
@@ -115,14 +118,20 @@ fn target(block: &Block, name: &str, out: &mut Vec<Diagnostic>) -> Option<Target
 fn literal_target(block: &Block, name: &str, out: &mut Vec<Diagnostic>) -> Option<Target> {
     let target = target(block, name, out)?;
     if let Some(key) = target.keys().find(|key| !is_literal(key)) {
-        out.push(not_static(key, "An instance key here must be a literal number or string"));
+        out.push(not_static(
+            key,
+            "An instance key here must be a whole number or a string, written out",
+        ));
         return None;
     }
     Some(target)
 }
 
 fn is_literal(key: &Expr) -> bool {
-    matches!(key.kind, ExprKind::Number(_) | ExprKind::String(_))
+    match &key.kind {
+        ExprKind::Number(number) => number.parse::<u64>().is_ok(),
+        kind => matches!(kind, ExprKind::String(_)),
+    }
 }
 
 fn require_managed(target: &Target, verb: &str, out: &mut Vec<Diagnostic>) {

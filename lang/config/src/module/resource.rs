@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 use subsoil_syntax::Diagnostic;
-use subsoil_syntax::ast::{Block, Body, Expr, Name};
+use subsoil_syntax::ast::{Block, Body, Expr, ExprKind, Name};
 
 use super::meta::own_part;
 use super::{Meta, ProviderRef, not_static, static_list, unquoted};
-use crate::codes::{INVALID_ADDRESS, UNSUPPORTED_ARGUMENT};
+use crate::codes::{CONFLICTING_ARGUMENTS, INVALID_ADDRESS, UNSUPPORTED_ARGUMENT};
 use crate::shape::top_level;
 use crate::{Mode, Reference, ResourceAddress, Subject};
 
@@ -60,7 +60,7 @@ impl Resource {
             Mode::Action => {
                 body.block("config").map(|config| config.body.clone()).unwrap_or_default()
             }
-            _ => own_part(body, top_level(mode.keyword()), None),
+            _ => own_part(body, top_level(mode.keyword()), None, out),
         };
         let reserved = |nested: &mut Arc<Block>| {
             matches!(&*nested.kind, "locals" | "provisioner") && body.block(&nested.kind).is_some()
@@ -149,9 +149,15 @@ fn instances_of(mode: Mode, list: Option<&Expr>, out: &mut Vec<Diagnostic>) -> V
             out.push(not_static(element, &format!("Expected a reference to one {}", mode.noun())));
             continue;
         }
-        element.free_traversals(&mut |inner, root, _| {
-            if inner.span != element.span && !matches!(root, "count" | "each") {
-                out.push(not_static(inner, "An instance key here may use only `count` and `each`"));
+        element.free_traversals(&mut |inner, root, steps| {
+            let name = steps.first().and_then(|step| step.name()).map(|name| &**name);
+            let allowed = matches!((root, name), ("count", _) | ("each", Some("key")))
+                || root == "each" && mode == Mode::Action;
+            if inner.span != element.span && !allowed {
+                out.push(not_static(
+                    inner,
+                    "An instance key here may use only `count.index` and `each.key`",
+                ));
             }
         });
         references.push(element.clone());
@@ -163,20 +169,43 @@ impl Provisioner {
     pub(super) fn all(body: &Body, out: &mut Vec<Diagnostic>) -> Vec<Self> {
         let shape = top_level("resource").block("provisioner");
         let read = |block: &Arc<Block>| {
+            check_alternatives(block, out);
             let mut choice = |name, words| keyword(block.body.value(name)?, words, out);
             choice("on_failure", &["fail", "continue"]);
             Some(Self {
                 on_destroy: choice("when", &["create", "destroy"]) == Some("destroy"),
                 kind: block.labels.first()?.clone(),
                 block: block.clone(),
-                config: own_part(&block.body, shape?, None),
+                config: own_part(&block.body, shape?, None, out),
             })
         };
         body.blocks_of("provisioner").filter_map(read).collect()
     }
 }
 
-fn keyword(expr: &Expr, words: &[&'static str], out: &mut Vec<Diagnostic>) -> Option<&'static str> {
+/// Two of the built-in provisioners need exactly one of several arguments.
+fn check_alternatives(block: &Block, out: &mut Vec<Diagnostic>) {
+    let alternatives: &[_] = match block.labels.first().map(|kind| &**kind) {
+        Some("file") => &["source", "content"],
+        Some("remote-exec") => &["inline", "script", "scripts"],
+        _ => return,
+    };
+    let set = Vec::from_iter(alternatives.iter().filter_map(|name| block.body.value(name)));
+    // Any but a literal may be null.
+    let literal =
+        set.iter().filter(|value| matches!(value.kind, ExprKind::String(_) | ExprKind::Tuple(_)));
+    if set.is_empty() && block.body.block("_").is_none() || literal.count() > 1 {
+        let summary =
+            format!("This provisioner needs exactly one of `{}`", alternatives.join("`, `"));
+        out.push(Diagnostic::error(CONFLICTING_ARGUMENTS, summary).at(block.header));
+    }
+}
+
+pub(super) fn keyword(
+    expr: &Expr,
+    words: &[&'static str],
+    out: &mut Vec<Diagnostic>,
+) -> Option<&'static str> {
     let written = unquoted(expr);
     let word = words.iter().copied().find(|word| written.as_keyword() == Some(word));
     if word.is_none() {

@@ -8,6 +8,7 @@ use subsoil_syntax::{Diagnostic, SourceFile, Span, json};
 
 use super::blocks::{DYNAMIC, FOREIGN};
 use super::{Form, Rest, Shape};
+use crate::codes::WRONG_LABELS;
 
 impl Shape {
     pub(crate) fn read_json(
@@ -48,11 +49,10 @@ impl Shape {
 
     /// Without a schema, a provider's nested block shows only by holding a `dynamic` block.
     fn nested_shape(&self, name: &str, value: &Expr) -> Option<&'static Shape> {
-        let is_dynamic = |item: &ObjectItem| {
-            item.key.as_str() == Some("dynamic") && has_key(&item.value, "for_each")
-        };
+        let is_dynamic =
+            |item: &ObjectItem| item.key.as_str() == Some("dynamic") && makes_blocks(&item.value);
         self.block(name).or_else(|| match self.rest {
-            Rest::Anything if name == "dynamic" && has_key(value, "for_each") => Some(&DYNAMIC),
+            Rest::Anything if name == "dynamic" && makes_blocks(value) => Some(&DYNAMIC),
             Rest::Anything if any_item(value, is_dynamic) => Some(&FOREIGN),
             _ => None,
         })
@@ -108,7 +108,12 @@ fn blocks(
     out: &mut Vec<Diagnostic>,
 ) {
     if labels.len() < wanted {
-        for (label, value) in properties(value, out) {
+        let labelled = properties(value, out);
+        if labelled.is_empty() && matches!(value.kind, ExprKind::Null | ExprKind::Object(_)) {
+            let summary = format!("Expected a property that names the `{kind}` block");
+            out.push(Diagnostic::error(WRONG_LABELS, summary).at(value.span));
+        }
+        for (label, value) in labelled {
             blocks(kind, value, [&labels[..], &[label]].concat(), wanted, read, found, out);
         }
         return;
@@ -145,8 +150,8 @@ fn properties<'a>(value: &'a Expr, out: &mut Vec<Diagnostic>) -> Vec<(Name, &'a 
     found
 }
 
-fn has_key(value: &Expr, key: &str) -> bool {
-    any_item(value, |item| item.key.as_str() == Some(key))
+fn makes_blocks(value: &Expr) -> bool {
+    ["for_each", "content"].iter().all(|key| any_item(value, |item| item.key.as_str() == Some(key)))
 }
 
 fn any_item(value: &Expr, test: impl Fn(&ObjectItem) -> bool) -> bool {
