@@ -3,7 +3,7 @@
 use subsoil_syntax::ast::{Expr, ExprKind, ObjectItem};
 use subsoil_syntax::suggest::{is_near_miss, nearest};
 use subsoil_syntax::{Diagnostic, Fix, Span};
-use subsoil_value::{Error, ErrorKind, ObjectType, Step, Type, Value, convert};
+use subsoil_value::{Error, ErrorKind, Marks, ObjectType, Step, Type, Value, convert};
 
 use crate::codes::DROPPED_KEY;
 use crate::eval::{Evaluator, Pass, Proof, describe};
@@ -22,8 +22,14 @@ impl Evaluator<'_> {
     pub fn convert_for(&mut self, value: &Value, expr: &Expr, to: &Destination) -> Value {
         match convert(value, to.ty) {
             Ok(converted) => {
-                if self.pass != Pass::Peer && value.marks().is_empty() && to.ty.has_optional() {
-                    self.check_dropped_keys(&value.ty(), to.ty, &mut Vec::new(), expr, to);
+                if self.pass != Pass::Peer && to.ty.has_optional() {
+                    self.check_dropped_keys(
+                        &value.ty(),
+                        to.ty,
+                        &mut Vec::new(),
+                        (expr, value.deep_marks()),
+                        to,
+                    );
                 }
                 converted
             }
@@ -39,7 +45,7 @@ impl Evaluator<'_> {
         given: &Type,
         wanted: &Type,
         path: &mut Vec<Step>,
-        expr: &Expr,
+        written: (&Expr, Marks),
         to: &Destination,
     ) {
         if !wanted.has_optional() {
@@ -47,7 +53,7 @@ impl Evaluator<'_> {
         }
         let mut descend = |this: &mut Self, step, given: &Type, wanted: &Type| {
             path.push(step);
-            this.check_dropped_keys(given, wanted, path, expr, to);
+            this.check_dropped_keys(given, wanted, path, written, to);
             path.pop();
         };
         match (given, wanted) {
@@ -72,7 +78,7 @@ impl Evaluator<'_> {
                     if let Some(meant) =
                         meant.map(|each| &each.name).find(|name| is_near_miss(key, name))
                     {
-                        self.warn(dropped_key(key, meant, [object, declared], path, expr, to));
+                        self.warn(dropped_key(key, meant, [object, declared], path, written, to));
                     }
                 }
             }
@@ -131,10 +137,17 @@ fn dropped_key(
     meant: &str,
     [given, declared]: [&ObjectType; 2],
     path: &[Step],
-    expr: &Expr,
+    (expr, marks): (&Expr, Marks),
     to: &Destination,
 ) -> Diagnostic {
-    let place: String = path.iter().map(Step::to_string).collect();
+    let shown = |step: &Step| {
+        if marks.is_empty() || !matches!(step, Step::Key(_)) {
+            step.to_string()
+        } else {
+            Step::Each.to_string()
+        }
+    };
+    let place: String = path.iter().map(shown).collect();
     let written = item(narrow(expr, path), key).map(|item| item.key.span);
     let mut diagnostic = Diagnostic::error(DROPPED_KEY, format!("`{key}` is silently dropped"))
         .at(written.unwrap_or(expr.span))

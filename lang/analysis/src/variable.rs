@@ -30,6 +30,7 @@ impl Variable {
         out: &mut Vec<Diagnostic>,
     ) -> Self {
         let mut evaluator = Evaluator::literal(environment);
+        evaluator.pass = Pass::Typed;
         let written = declaration.argument("type");
         let ty = written.map_or(Type::Any, |expr| match expr.as_keyword() {
             Some("list") => Type::list(Type::Any),
@@ -46,7 +47,6 @@ impl Variable {
         };
         if let Some(expr) = declaration.argument("default") {
             let default = evaluator.evaluate(expr);
-            evaluator.pass = Pass::Typed;
             variable.default = Some(variable.accept(&mut evaluator, default, expr).unmarked());
         }
         let sources = &environment.workspace.sources;

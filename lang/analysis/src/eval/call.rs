@@ -55,8 +55,12 @@ impl Evaluator<'_> {
                 _ => {}
             }
         }
-        let Some(arguments) = self.arguments(call) else { return Value::any() };
+        let arguments = match self.arguments(call) {
+            Ok(arguments) => arguments,
+            Err(open) => return open.map_or_else(Value::any, |open| self.spread(function, &open)),
+        };
         match function.name {
+            "contains" if self.pass == Pass::Typed => self.check_membership(&arguments, span),
             "lookup" if self.pass == Pass::Typed => self.check_lookup(call, &arguments, span),
             "sensitive" => {
                 call.arguments.iter().for_each(|secret| self.environment.workspace.conceal(secret))
@@ -79,8 +83,22 @@ impl Evaluator<'_> {
         result
     }
 
-    /// `None` if one has failed, or if `...` expands a collection of unknown length.
-    fn arguments(&mut self, call: &Call) -> Option<Vec<Value>> {
+    /// The result of `function` where `...` expands the last of `arguments`, whose length is unknown.
+    fn spread(&self, function: &Function, arguments: &[Value]) -> Value {
+        let kind = match function.name {
+            "merge" if self.pass != Pass::Peer => Type::record,
+            "concat" if self.pass != Pass::Peer => Type::seq,
+            _ => return Value::any(),
+        };
+        let mut types = Vec::from_iter(arguments.iter().map(Value::ty));
+        types.last_mut().into_iter().for_each(|expanded| *expanded = expanded.element());
+        let elements = Vec::from_iter(types.iter().map(Type::element));
+        Unknown::result(kind(Type::join_all(&elements)), arguments).into()
+    }
+
+    /// Fails with nothing if an argument has failed, and with the arguments as written if `...`
+    /// expands a collection of unknown length.
+    fn arguments(&mut self, call: &Call) -> Result<Vec<Value>, Option<Vec<Value>>> {
         let mark = self.faults.len();
         let mut arguments =
             Vec::from_iter(call.arguments.iter().map(|argument| self.evaluate(argument)));
@@ -94,13 +112,13 @@ impl Evaluator<'_> {
                 );
                 self.fault(proof, wrong.at(expr.span));
             }
-            match subsoil_value::entries(&last).ok()? {
+            match subsoil_value::entries(&last).map_err(|_| None)? {
                 Some(items) => arguments
                     .extend(items.into_iter().map(|(_, item)| item.with_marks(last.marks()))),
-                None => return None,
+                None => return Err(Some([arguments, vec![last]].concat())),
             }
         }
-        (!self.failed_since(mark)).then_some(arguments)
+        if self.failed_since(mark) { Err(None) } else { Ok(arguments) }
     }
 
     fn call_special(
@@ -230,7 +248,7 @@ impl Evaluator<'_> {
                 }
             }
             ProviderFunction::NoSchema => {
-                self.arguments(call);
+                _ = self.arguments(call);
                 Value::any()
             }
             ProviderFunction::Missing(known) => self.refuse(unknown().suggesting(
@@ -248,7 +266,7 @@ impl Evaluator<'_> {
 
     /// Checks a call against a provider's signature. Only the provider could give the result.
     fn call_declared(&mut self, function: &schema::Function, call: &Call, span: Span) -> Value {
-        let Some(arguments) = self.arguments(call) else { return Value::any() };
+        let Ok(arguments) = self.arguments(call) else { return Value::any() };
         let miscounted = |amount, at| {
             let summary = format!("Too {amount} arguments to `{}`", call.name);
             Diagnostic::error(ARGUMENT_COUNT, summary)

@@ -2,10 +2,11 @@
 
 use subsoil_syntax::Diagnostic;
 use subsoil_syntax::ast::{Expr, ExprKind, ObjectItem};
-use subsoil_value::{Attribute, Provenance, Type, convert};
+use subsoil_value::{Attribute, Provenance, Type};
 
 use super::Evaluator;
 use crate::codes::INVALID_TYPE;
+use crate::conversion::Destination;
 use crate::lazy::with_stack;
 
 const NAMES: [&str; 9] =
@@ -99,12 +100,12 @@ impl Evaluator<'_> {
             let mut literal = Evaluator::literal(self.environment);
             let default = literal.evaluate(expr);
             self.faults.append(&mut literal.faults);
-            self.or_fault(
-                convert(&default, &ty),
-                &format!("Invalid default for `{name}`"),
-                expr.span,
-                [],
-            )
+            let to = Destination {
+                ty: &ty,
+                name: format_args!("{name}"),
+                declared: Some(optional[0].span),
+            };
+            self.convert_for(&default, expr, &to)
         });
         Some(Attribute::optional(name, ty, default))
     }

@@ -59,6 +59,19 @@ impl Evaluator<'_> {
         result
     }
 
+    /// `contains` compares as `==` does.
+    pub(super) fn check_membership(&mut self, arguments: &[Value], span: Span) {
+        if let [collection, wanted] = arguments
+            && !(collection.is_wholly_known() && wanted.is_known())
+        {
+            self.check_comparable(
+                &[Value::unknown(collection.ty().element()), wanted.clone()],
+                false,
+                span,
+            );
+        }
+    }
+
     fn check_comparable(&mut self, values: &[Value; 2], outcome: bool, span: Span) {
         if values.iter().any(Value::is_null) || values.iter().all(Value::is_known) {
             return;
@@ -92,17 +105,24 @@ impl Evaluator<'_> {
 
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Value {
         let decision = self.evaluate_as(condition, &Type::Bool, "Invalid condition");
-        let [(yes, yes_failed), (no, no_failed)] =
-            [(then, true), (otherwise, false)].map(|(arm, taken_if)| {
-                let mark = self.faults.len();
-                let value = self.evaluate(arm);
-                let failed = self.failed_since(mark);
-                if decision.as_bool() != Some(taken_if) {
-                    self.guard(mark, Guard::Branch);
-                }
-                // What failed has no type, whatever was inferred around the failure.
-                (if failed && value.ty().has_inferred() { Value::any() } else { value }, failed)
-            });
+        let mark = self.faults.len();
+        let arms = [then, otherwise].map(|arm| {
+            let value = self.evaluate(arm);
+            let failed = self.failed_since(mark);
+            // What failed has no type, whatever was inferred around the failure.
+            let value = if failed && value.ty().has_inferred() { Value::any() } else { value };
+            (value, failed, self.faults.split_off(mark))
+        });
+        let [(yes, yes_failed, yes_faults), (no, no_failed, no_faults)] = arms;
+        let is_doomed =
+            yes_failed && no_failed && !decision.is_known() && self.pass == Pass::Concrete;
+        for (faults, taken_if) in [(yes_faults, true), (no_faults, false)] {
+            let mark = self.faults.len();
+            self.faults.extend(faults);
+            if decision.as_bool() != Some(taken_if) && !is_doomed {
+                self.guard(mark, Guard::Branch);
+            }
+        }
         let (yes, no) =
             (Arm { value: &yes, failed: yes_failed }, Arm { value: &no, failed: no_failed });
         let span = then.span.to(otherwise.span);

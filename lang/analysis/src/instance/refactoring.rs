@@ -4,12 +4,14 @@ use subsoil_config::module::{Import, Moved, Repetition};
 use subsoil_config::{ResourceAddress, Target};
 use subsoil_syntax::ast::Expr;
 use subsoil_syntax::{Diagnostic, Span, suggest};
-use subsoil_value::{Type, Value, entries, index};
+use subsoil_value::{Type, entries, equals};
 
 use super::Instance;
 use super::expansion::for_each;
 use crate::Checker;
-use crate::codes::{CONTRADICTED_ADDRESS, MOVED_TO_NOTHING};
+use crate::codes::{
+    CONTRADICTED_ADDRESS, INVALID_VALUE, MOVED_TO_NOTHING, SENSITIVE_VALUE, UNKNOWN_UNTIL_APPLY,
+};
 use crate::eval::{Evaluator, Keys, Pass, Proof};
 
 /// What an address leads to.
@@ -46,46 +48,58 @@ impl Instance<'_> {
 
     fn moved(&self, evaluator: &mut Evaluator, moved: &Moved, earlier: &[Moved]) {
         let (from, to) = (moved.from.to_string(), moved.to.to_string());
-        let is_about_instances =
-            |moved: &Moved| [&moved.from, &moved.to].into_iter().any(|end| last_key(end).is_some());
+        let names_instances = is_about_instances(moved);
         let contradiction = |summary: String| {
             Diagnostic::error(CONTRADICTED_ADDRESS, summary).at(moved.block.header)
         };
-        if from == to {
-            return drop(evaluator.refuse(contradiction(format!("`{from}` is moved to itself"))));
+        let alike = Vec::from_iter(
+            earlier.iter().filter(|other| is_about_instances(other) == names_instances),
+        );
+        let onward = |at: &String| {
+            alike
+                .iter()
+                .find(|other| other.from.to_string() == *at)
+                .map(|other| other.to.to_string())
+        };
+        if std::iter::successors(Some(to.clone()), onward)
+            .take(alike.len() + 1)
+            .any(|reached| reached == from)
+        {
+            evaluator.refuse(contradiction(format!("`{from}` is moved back to where it was")));
+            return;
         }
+        // Within a called module, plan looks only at the instances that exist. There may be none.
         for other in
-            earlier.iter().filter(|other| is_about_instances(other) == is_about_instances(moved))
+            alike.iter().filter(|_| moved.from.calls.is_empty() || moved.from.resource.is_none())
         {
             let summary = match (other.from.to_string() == from, other.to.to_string() == to) {
                 (true, false) => format!("`{from}` is moved to two places"),
                 (false, true) => format!("Two objects are moved to `{to}`"),
                 _ => continue,
             };
-            // Plan looks only at the instances that exist, of which there may be none.
-            let proof = if moved.from.calls.is_empty() || moved.from.resource.is_none() {
-                Proof::Type
-            } else {
-                continue;
-            };
-            evaluator.fault(
-                proof,
-                contradiction(summary).with_label(other.block.header, "the other move"),
-            );
+            evaluator
+                .refuse(contradiction(summary).with_label(other.block.header, "the other move"));
         }
-        if let Found::Declared(header) =
-            self.find(evaluator, &moved.from, is_about_instances(moved))
-        {
+        if let Found::Declared(header) = self.find(evaluator, &moved.from, names_instances) {
             evaluator.refuse(still_declared(&moved.from, "moved", header));
         }
-        if self.pass == Pass::Typed
-            && let Found::Nothing(similar) = self.find(evaluator, &moved.to, false)
-            && !self.checker.continues(&moved.to)
-        {
-            let mut lost = Diagnostic::error(MOVED_TO_NOTHING, format!("`{to}` is not declared"))
-                .at(moved.to.span)
-                .with_detail("The object would be destroyed, not moved.");
-            lost.help = similar.map(|similar| format!("Did you mean `{similar}`?"));
+        // An instance that only some inputs leave out is no mistake, so only this pass looks.
+        if self.pass != Pass::Typed {
+            return;
+        }
+        let lost = Diagnostic::error(MOVED_TO_NOTHING, format!("`{to}` is not declared"))
+            .at(moved.to.span);
+        let mut lost = lost.with_detail("The object would be destroyed, not moved.");
+        match self.find(evaluator, &moved.to, names_instances) {
+            Found::Nothing(similar) => {
+                lost.help = similar.map(|similar| format!("Did you mean `{similar}`?"))
+            }
+            Found::NoInstance(header) => {
+                lost = lost.with_label(header, "this has no such instance")
+            }
+            Found::Declared(_) | Found::Unknown => return,
+        }
+        if !self.checker.continues(&moved.to) {
             evaluator.warn(lost);
         }
     }
@@ -110,9 +124,7 @@ impl Instance<'_> {
         };
         for (keys, exists) in all {
             let mut evaluator = self.evaluator(keys);
-            body.value("id")
-                .into_iter()
-                .for_each(|id| drop(evaluator.evaluate_as(id, &Type::String, "Invalid `id`")));
+            body.value("id").into_iter().for_each(|id| check_id(&mut evaluator, id));
             body.value("identity")
                 .into_iter()
                 .for_each(|identity| drop(evaluator.evaluate(identity)));
@@ -151,7 +163,7 @@ impl Instance<'_> {
             let Some(module) = node.map(|node| &self.checker.tree[node].module) else {
                 return Found::Unknown;
             };
-            let Some((index, _, call)) = module.calls.get_full(name) else {
+            let Some(call) = module.calls.get(name) else {
                 let similar = suggest::nearest(name, module.calls.keys().map(|name| name.as_str()));
                 return Found::Nothing(similar.map(|similar| {
                     target.to_string().replacen(
@@ -162,11 +174,10 @@ impl Instance<'_> {
                 }));
             };
             let is_last = target.resource.is_none() && depth + 1 == target.calls.len();
-            let instances = || (depth == 0).then(|| self.call(index));
             let has = if is_last && !instance {
                 Some(true)
             } else {
-                self.has_instance(evaluator, &call.meta.repetition, key.as_ref(), instances)
+                self.has_instance(evaluator, &call.meta.repetition, key.as_ref(), depth == 0)
             };
             sure &= has == Some(true);
             found = if has == Some(false) && instance {
@@ -180,7 +191,7 @@ impl Instance<'_> {
             let Some(module) = node.map(|node| &self.checker.tree[node].module) else {
                 return Found::Unknown;
             };
-            let Some((index, _, resource)) = module.resources.get_full(address) else {
+            let Some(resource) = module.resources.get(address) else {
                 let alike = module
                     .resources
                     .keys()
@@ -196,9 +207,13 @@ impl Instance<'_> {
                 };
                 return Found::Nothing(similar.map(|name| renamed(name).to_string()));
             };
-            let instances = || target.calls.is_empty().then(|| self.resource(index));
             let has = if instance {
-                self.has_instance(evaluator, &resource.meta.repetition, key.as_ref(), instances)
+                self.has_instance(
+                    evaluator,
+                    &resource.meta.repetition,
+                    key.as_ref(),
+                    target.calls.is_empty(),
+                )
             } else {
                 Some(true)
             };
@@ -212,23 +227,31 @@ impl Instance<'_> {
         if sure { found } else { Found::Unknown }
     }
 
-    /// Whether a block has the instance with `key`, if that can be told.
+    /// Whether a block has the instance with `key`, if that can be told. How a block repeats is
+    /// evaluated only if it is `here`, in this module.
     fn has_instance(
         &self,
         evaluator: &mut Evaluator,
         repetition: &Repetition,
         key: Option<&Expr>,
-        instances: impl Fn() -> Option<Value>,
+        here: bool,
     ) -> Option<bool> {
-        let key = match (repetition, key.map(|key| evaluator.evaluate(key))) {
+        let (argument, key) = match (repetition, key.map(|key| evaluator.evaluate(key))) {
             (Repetition::Single, None) => return Some(true),
             (Repetition::Enabled(_), None) => return None,
-            (Repetition::Count(_), Some(key)) if key.ty() != Type::String => key,
-            (Repetition::ForEach(_), Some(key)) if key.ty() != Type::Number => key,
+            (Repetition::Count(argument), Some(key)) if key.ty() != Type::String => (argument, key),
+            (Repetition::ForEach(argument), Some(key)) if key.ty() != Type::Number => {
+                (argument, key)
+            }
             _ => return Some(false),
         };
-        let instances = instances().filter(|instances| instances.is_known() && key.is_known())?;
-        Some(index(&instances, &key).is_ok())
+        let instances = here.then(|| self.evaluator(Keys::default()).evaluate(&argument.value))?;
+        if let Some(count) = instances.as_number() {
+            return Some(key.as_number()?.compare(count).is_lt());
+        }
+        let keys = entries(&instances).ok()??.into_iter();
+        let matches: Option<Vec<bool>> = keys.map(|(other, _)| equals(&other, &key)).collect();
+        Some(matches?.contains(&true))
     }
 }
 
@@ -257,6 +280,28 @@ impl Checker<'_> {
             moves_on.chain(module.removed.iter().map(|removed| &removed.from)).any(takes_over)
         })
     }
+}
+
+/// Plan looks the object up, so it needs the identifier then.
+fn check_id(evaluator: &mut Evaluator, expr: &Expr) {
+    let id = evaluator.evaluate_as(expr, &Type::String, "Invalid `id`");
+    let (code, problem) = match id.as_unknown() {
+        Some(unknown) if unknown.at_apply => (UNKNOWN_UNTIL_APPLY, "is not known until apply"),
+        _ if id.marks().is_sensitive() => (SENSITIVE_VALUE, "cannot be sensitive"),
+        _ if id.as_str().is_some_and(|id| id.is_empty()) => (INVALID_VALUE, "is empty"),
+        _ => return,
+    };
+    if evaluator.pass == Pass::Concrete {
+        evaluator.fault(
+            Proof::Value,
+            Diagnostic::error(code, format!("The `id` to import {problem}")).at(expr.span),
+        );
+    }
+}
+
+/// If either end has a key, an end without one means the instance that has none.
+fn is_about_instances(moved: &Moved) -> bool {
+    last_key(&moved.from).or(last_key(&moved.to)).is_some()
 }
 
 fn last_key(target: &Target) -> Option<&Expr> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 use subsoil_config::module::{ProviderConfig, Provisioner, Resource};
 use subsoil_config::schema::{self, builtin};
-use subsoil_config::{Mode, ProviderAddress};
+use subsoil_config::{Mode, ProviderAddress, Reference};
 use subsoil_syntax::ast::Body;
 use subsoil_syntax::{Diagnostic, Span};
 use subsoil_value::{Marks, Provenance, Type, Unknown, Value};
@@ -15,7 +15,7 @@ use super::body::{Decoder, Fields};
 use super::expansion::{Existence, for_each};
 use crate::Configured;
 use crate::codes::UNKNOWN_TYPE;
-use crate::eval::{Evaluator, Keys, Pass, Proof};
+use crate::eval::{Evaluator, Keys, Pass, Proof, Scope};
 use crate::structure::unknown_backend;
 
 impl Instance<'_> {
@@ -88,13 +88,18 @@ impl Instance<'_> {
         let lifecycle = resource.lifecycle();
         lifecycle.into_iter().for_each(|body| self.rules(&mut evaluator, body, "precondition"));
         if self.pass == Pass::Concrete {
-            resource
-                .triggers
-                .iter()
-                .filter_map(|trigger| trigger.as_traversal())
-                .flat_map(|(_, steps)| steps)
-                .filter_map(|step| step.key())
-                .for_each(|key| drop(evaluator.evaluate(key)));
+            for trigger in &resource.triggers {
+                if let Some(ref reference @ Reference { rest: [key, ..], .. }) = Reference::of(trigger)
+                    && key.key().is_some()
+                {
+                    evaluator.traverse(
+                        self.value(reference),
+                        std::slice::from_ref(key),
+                        trigger.span,
+                        true,
+                    );
+                }
+            }
         }
         evaluator.own = Some(value.clone());
         lifecycle.into_iter().for_each(|body| self.rules(&mut evaluator, body, "postcondition"));
