@@ -11,3 +11,4 @@ mod registry;
 mod schemas;
 mod support;
 mod tls;
+mod validate;

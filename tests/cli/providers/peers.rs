@@ -1,7 +1,7 @@
 //! Real providers, and the peers' verdict on what was installed.
 
-use super::releases::real_mirror;
 use super::*;
+use crate::support::real_mirror;
 
 const RESOURCES: &str = "resource \"random_pet\" \"a\" {}\n";
 

@@ -1,5 +1,6 @@
 //! Provider packages, and a registry that serves them signed with a test key.
 
+use crate::support::real_mirror;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -96,10 +97,6 @@ pub fn publish(server: &Server, releases: &[&Release]) {
     let versions: Vec<_> = releases.iter().map(|each| json!({"version": each.version})).collect();
     let path = format!("/v1/providers/acme/{}/versions", releases[0].name);
     server.route(&path, Reply::json(json!({"versions": versions})));
-}
-
-pub fn real_mirror() -> PathBuf {
-    std::env::var_os("SUBSOIL_TEST_PROVIDERS").expect("SUBSOIL_TEST_PROVIDERS is set").into()
 }
 
 pub struct Key(SignedSecretKey);

@@ -18,7 +18,7 @@ const NAMES: [&str; 2] = ["random", "tls"];
 fn with_providers(main: &str) -> Sandbox {
     let sandbox = project(main);
     let only = |dir: PathBuf| dir.read_dir().unwrap().next().unwrap().unwrap().path();
-    let mirror = PathBuf::from(std::env::var_os("SUBSOIL_TEST_PROVIDERS").unwrap());
+    let mirror = crate::support::real_mirror();
     for name in NAMES {
         let version = only(mirror.join("registry.terraform.io/hashicorp").join(name));
         let program = only(version.join(Platform::current().to_string()));

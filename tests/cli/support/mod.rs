@@ -12,3 +12,8 @@ pub use archive::zip;
 pub use repository::Repository;
 pub use sandbox::{Outcome, Sandbox};
 pub use server::{Fault, Reply, Request, Server};
+
+/// A filesystem mirror that holds the real `random` and `tls` providers.
+pub fn real_mirror() -> std::path::PathBuf {
+    std::env::var_os("SUBSOIL_TEST_PROVIDERS").expect("SUBSOIL_TEST_PROVIDERS is set").into()
+}

@@ -89,7 +89,8 @@ impl Instance<'_> {
         lifecycle.into_iter().for_each(|body| self.rules(&mut evaluator, body, "precondition"));
         if self.pass == Pass::Concrete {
             for trigger in &resource.triggers {
-                if let Some(ref reference @ Reference { rest: [key, ..], .. }) = Reference::of(trigger)
+                if let Some(ref reference @ Reference { rest: [key, ..], .. }) =
+                    Reference::of(trigger)
                     && key.key().is_some()
                 {
                     evaluator.traverse(
