@@ -66,7 +66,7 @@ fn a_packages_failure_is_reported_at_the_argument_and_its_warnings_stay_quiet() 
     let project = Sandbox::with(&[("main.tf", &call)]);
     assert_eq!(findings(&project, &[]), ["error module-not-installed main.tf:2"]);
     project.run(&["get"]).succeeds();
-    assert_eq!(findings(&project, &[]), ["error invalid-index main.tf:3"]);
+    assert_eq!(findings(&project, &[]), ["error missing-attribute main.tf:3"]);
     let warning = "warning constant-comparison .terraform/modules/vm/main.tf:3";
     assert_eq!(findings(&project, &["-package-warnings"])[0], warning);
 }

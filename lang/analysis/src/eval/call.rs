@@ -16,6 +16,20 @@ const BLAMED_WHOLE: &str = "base64decode base64gunzip chunklist cidrcontains cid
     filesha1 filesha256 filesha512 flatten format formatlist index jsondecode jsonencode length \
     matchkeys merge replace timeadd urldecode uuidv5 values yamldecode zipmap";
 
+/// The peers check these no further than their parameters while an argument is unknown. They do so
+/// for any function while an argument's type is unknown too.
+const UNCHECKED_EARLY: &[&str] = &[
+    "coalescelist",
+    "contains",
+    "flatten",
+    "format",
+    "formatlist",
+    "index",
+    "join",
+    "sum",
+    "templatestring",
+];
+
 impl Evaluator<'_> {
     pub(super) fn call(&mut self, call: &Call, span: Span) -> Value {
         let name = &call.name;
@@ -78,7 +92,16 @@ impl Evaluator<'_> {
             }
             Some(special) => self.call_special(function, special, &arguments, call, span),
         };
-        let result = result.unwrap_or_else(|error| self.fail_call(&error, call, &arguments, span));
+        let result = result.unwrap_or_else(|error| {
+            let is_late = UNCHECKED_EARLY.contains(&function.name);
+            let stops = |argument: &Value| {
+                self.overlooks(argument) && (is_late || argument.ty() == Type::Any)
+            };
+            match arguments.iter().any(stops) && !is_about_parameter(&error, call) {
+                true => Value::any(),
+                false => self.fail_call(&error, call, &arguments, span),
+            }
+        });
         self.spend(arguments.iter().chain([&result]).map(Value::weight).sum::<usize>() / 16, span);
         result
     }
@@ -224,7 +247,8 @@ impl Evaluator<'_> {
         let mut diagnostic = super::describe(error, &problem, blamed);
         let before = Span { end: blamed.start, ..span };
         let is_later_line = || self.environment.workspace.sources.text(before).contains('\n');
-        if BLAMED_WHOLE.split_whitespace().any(|each| each == &**name)
+        if error.kind != ErrorKind::Arity
+            && BLAMED_WHOLE.split_whitespace().any(|each| each == &**name)
             && is_later_line()
             && !is_about_parameter(error, call)
         {
@@ -300,7 +324,7 @@ fn is_about_parameter(error: &Error, call: &Call) -> bool {
     match (&error.kind, parameter) {
         (ErrorKind::Null, Some(parameter)) => !parameter.nullable && error.path.is_empty(),
         (ErrorKind::Type, Some(parameter)) => parameter.kind.ty() != Type::Any,
-        (kind, _) => *kind == ErrorKind::Arity,
+        _ => false,
     }
 }
 

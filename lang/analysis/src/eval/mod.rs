@@ -162,6 +162,22 @@ impl<'a> Evaluator<'a> {
         })
     }
 
+    /// Evaluates the condition of a conditional, a template's `if` or a rule.
+    pub fn condition(&mut self, expr: &Expr) -> Value {
+        let value = self.evaluate(expr);
+        subsoil_value::required(&value, &Type::Bool).unwrap_or_else(|error| {
+            if !self.overlooks(&value) {
+                self.fail(&error, "Invalid condition", expr.span, [&value]);
+            }
+            Value::unknown(Type::Bool).with_marks(value.marks())
+        })
+    }
+
+    /// In several places the peers pass over an unknown without asking whether its type fits.
+    fn overlooks(&self, value: &Value) -> bool {
+        self.pass == Pass::Peer && !value.is_known()
+    }
+
     /// Runs `work` with `name` standing for `value`.
     pub fn with_binding<T>(
         &mut self,

@@ -104,7 +104,7 @@ impl Evaluator<'_> {
     }
 
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Value {
-        let decision = self.evaluate_as(condition, &Type::Bool, "Invalid condition");
+        let decision = self.condition(condition);
         let mark = self.faults.len();
         let arms = [then, otherwise].map(|arm| {
             let value = self.evaluate(arm);

@@ -42,7 +42,7 @@ impl Evaluator<'_> {
                 }
             };
             self.spend(value.weight(), span);
-            if let Err(error) = text.push(&value) {
+            if let Some(error) = text.push(&value).err().filter(|_| !self.overlooks(&value)) {
                 self.fail(&error, "Cannot put this value in a string", span, [&value]);
             }
         }
@@ -55,7 +55,7 @@ impl Evaluator<'_> {
         branches: [&[TemplatePart]; 2],
         span: Span,
     ) -> Value {
-        let decision = self.evaluate_as(condition, &Type::Bool, "Invalid condition");
+        let decision = self.condition(condition);
         let [then, otherwise] = [true, false].map(|taken_if| {
             let mark = self.faults.len();
             let text = self.template(branches[usize::from(!taken_if)], span);

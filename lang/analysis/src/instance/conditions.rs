@@ -52,8 +52,7 @@ impl Instance<'_> {
 fn evaluate_rule(evaluator: &mut Evaluator, rule: &Block, problem: &str) -> Option<Diagnostic> {
     let (condition, message) =
         rule.body.value("condition").zip(rule.body.value("error_message"))?;
-    let fails =
-        evaluator.evaluate_as(condition, &Type::Bool, "Invalid condition").as_bool() == Some(false);
+    let fails = evaluator.condition(condition).as_bool() == Some(false);
     let mark = evaluator.faults.len();
     let message = evaluator.evaluate_as(message, &Type::String, "Invalid error message");
     if !fails && evaluator.pass == Pass::Concrete {
