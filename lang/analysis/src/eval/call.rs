@@ -94,15 +94,25 @@ impl Evaluator<'_> {
         };
         let result = result.unwrap_or_else(|error| {
             let is_late = UNCHECKED_EARLY.contains(&function.name);
-            let stops = |argument: &Value| {
-                self.overlooks(argument) && (is_late || argument.ty() == Type::Any)
-            };
+            let stops =
+                |argument: &Value| self.is_opaque(argument) || is_late && self.overlooks(argument);
             match arguments.iter().any(stops) && !is_about_parameter(&error, call) {
                 true => Value::any(),
                 false => self.fail_call(&error, call, &arguments, span),
             }
         });
         self.spend(arguments.iter().chain([&result]).map(Value::weight).sum::<usize>() / 16, span);
+        // The peers infer less than we do.
+        let is_untyped = |(index, argument)| {
+            self.is_opaque(argument)
+                && function.param(index).is_some_and(|each| each.kind.ty() == Type::Any)
+        };
+        let is_beyond = |ty: Type| {
+            ty.has_inferred() || !ty.is_primitive() && arguments.iter().enumerate().any(is_untyped)
+        };
+        if self.overlooks(&result) && is_beyond(result.ty()) {
+            return Value::any().with_marks(result.marks());
+        }
         result
     }
 

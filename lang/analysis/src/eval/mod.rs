@@ -178,6 +178,11 @@ impl<'a> Evaluator<'a> {
         self.pass == Pass::Peer && !value.is_known()
     }
 
+    /// Whether the peers know nothing at all of a value, which stops them from checking its uses.
+    fn is_opaque(&self, value: &Value) -> bool {
+        self.overlooks(value) && value.ty() == Type::Any
+    }
+
     /// Runs `work` with `name` standing for `value`.
     pub fn with_binding<T>(
         &mut self,

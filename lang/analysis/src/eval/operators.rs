@@ -47,7 +47,7 @@ impl Evaluator<'_> {
                     may_decide(&values[0], left_failed) || may_decide(&values[1], right_failed);
                 let decided = result.as_bool() == Some(operator == BinaryOperator::Or)
                     && !(left_failed && right_failed);
-                if decided || undecided && self.pass != Pass::Peer {
+                if decided || undecided {
                     self.guard(mark, Guard::Branch);
                 }
             }
@@ -126,6 +126,14 @@ impl Evaluator<'_> {
         let (yes, no) =
             (Arm { value: &yes, failed: yes_failed }, Arm { value: &no, failed: no_failed });
         let span = then.span.to(otherwise.span);
-        self.or_fault(conditional(&decision, yes, no), "The two results differ in type", span, [])
+        let is_untyped = |arm: &Arm| !arm.failed && self.is_opaque(arm.value);
+        let is_vague = !decision.is_known() && (is_untyped(&yes) || is_untyped(&no));
+        let result = self.or_fault(
+            conditional(&decision, yes, no),
+            "The two results differ in type",
+            span,
+            [],
+        );
+        if is_vague { Value::any().with_marks(result.marks()) } else { result }
     }
 }

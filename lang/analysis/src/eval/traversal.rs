@@ -22,7 +22,13 @@ impl Evaluator<'_> {
             let read = match &step.kind {
                 StepKind::Attribute(name) => attribute(&value, name),
                 StepKind::Index(key) | StepKind::LegacyIndex(key) => {
-                    index(&value, &self.evaluate(key))
+                    let key = self.evaluate(key);
+                    // The peers do not work out what the parts of a structure have in common.
+                    let is_vague = self.overlooks(&key)
+                        && matches!(value.ty(), Type::Tuple(_) | Type::Object(_));
+                    index(&value, &key).map(|part| {
+                        if is_vague { Value::any().with_marks(part.marks()) } else { part }
+                    })
                 }
                 StepKind::Splat => return self.splat(&value, step, rest, whole, named),
                 StepKind::AttributeSplat => {

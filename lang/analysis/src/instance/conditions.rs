@@ -39,7 +39,8 @@ impl Instance<'_> {
     }
 
     pub(super) fn assertions(&self) {
-        for check in self.module.checks.values() {
+        // The peers' `validate` does not evaluate them.
+        for check in self.module.checks.values().filter(|_| self.pass != Pass::Peer) {
             let mut evaluator = self.evaluator(Keys::default());
             self.rules(&mut evaluator, &check.block.body, "assert");
             // What goes wrong in a check does not stop plan.
@@ -54,7 +55,10 @@ fn evaluate_rule(evaluator: &mut Evaluator, rule: &Block, problem: &str) -> Opti
         rule.body.value("condition").zip(rule.body.value("error_message"))?;
     let fails = evaluator.condition(condition).as_bool() == Some(false);
     let mark = evaluator.faults.len();
-    let message = evaluator.evaluate_as(message, &Type::String, "Invalid error message");
+    let message = match fails || rule.kind.text != "validation" || evaluator.pass != Pass::Peer {
+        true => evaluator.evaluate_as(message, &Type::String, "Invalid error message"),
+        false => evaluator.evaluate(message),
+    };
     if !fails && evaluator.pass == Pass::Concrete {
         evaluator.guard(mark, Guard::Branch);
     }
