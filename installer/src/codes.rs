@@ -19,6 +19,20 @@ subsoil_syntax::codes! {
     /// out of it.
     INVALID_PACKAGE = "invalid-package";
 
+    /// `.subsoil.lock.hcl` is damaged, has a merge conflict, or is in a newer format.
+    INVALID_MODULE_LOCK = "invalid-module-lock";
+
+    /// `.subsoil.lock.hcl` is missing, incomplete or out of date, which `-locked` forbids.
+    STALE_MODULE_LOCK = "stale-module-lock";
+
+    /// A package is not the one that `.subsoil.lock.hcl` describes, so it was not used.
+    ///
+    /// Find out why it has changed. `subsoil get -update NAME` then accepts it.
+    MODULE_CHANGED = "module-changed";
+
+    /// `-verify` found installed files that differ from the locked package.
+    MODULE_EDITED = "module-edited";
+
     /// The cache or the data directory could not be read or written.
     ///
     /// What was installed before is unchanged.

@@ -56,6 +56,13 @@ impl Address {
         };
         Ok(Self { remote: Remote::new(url, ssh_key)?, revision })
     }
+
+    /// Takes `commit` for whatever a name means today.
+    pub fn hold_to(&mut self, commit: Oid) {
+        if let Revision::Named { .. } = self.revision {
+            self.revision = Revision::Commit(commit);
+        }
+    }
 }
 
 /// The package for each of `revisions`.
@@ -114,7 +121,7 @@ impl Repository<'_> {
             let Some(entry) = self.fetcher.packages.get(self.package_key(*commit)) else {
                 return true;
             };
-            found.insert(want.clone(), Ok(Arc::new(Package::new(entry, false))));
+            found.insert(want.clone(), Ok(Arc::new(Package::new(entry, false).at_commit(*commit))));
             false
         });
     }
@@ -187,7 +194,7 @@ impl Repository<'_> {
                     let named = if let Want::Commit(id) = want { *id } else { commit };
                     let key = self.package_key(named);
                     match checkouts.check_out(&self.fetcher.packages, key, store, commit) {
-                        Ok(package) => Ok(Arc::new(package)),
+                        Ok(package) => Ok(Arc::new(package.at_commit(named))),
                         Err(Trouble::Other(failure)) => Err(failure),
                         Err(trouble) => return Err(trouble),
                     }

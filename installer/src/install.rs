@@ -3,30 +3,63 @@
 //! The whole tree is loaded first, each remote module from the root if it can be kept and from the
 //! cache if not. Only then is anything written: staged, renamed into place, and recorded.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+mod apply;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io;
+use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use subsoil_analysis::tree::ResolvedCall;
 use subsoil_analysis::{Options, Packages, RemoteCall, Tree, Workspace};
-use subsoil_config::{Module, ModuleSource, files};
-use subsoil_syntax::{Diagnostic, Span};
+use subsoil_config::ModuleSource;
+use subsoil_config::source::Getter;
+use subsoil_syntax::{Diagnostic, Severity, Sources, Span};
 
-use crate::cache::{Key, Lock};
-use crate::failure::Failure;
+use crate::cache::Lock;
+use crate::contents::Digests;
+use crate::failure::{Failure, alternatives};
+use crate::lock_file::{LockFile, MODULE_LOCK_FILE, Pin};
+use crate::locking::{self, Locking};
 use crate::manifest::{Manifest, ModulesDir, Record};
-use crate::package::Package;
-use crate::resolver::{Contents, Resolved, Resolver};
+use crate::resolver::{Contents, Request, Resolved};
+use crate::source_map::{Redirect, stand_in_version};
 use crate::stage::Stage;
-use crate::{layout, listing, reach};
+use crate::{SharedResolver, codes};
 
-#[derive(Debug, Clone, Copy, Default)]
+/// Lists the calls that a source map led elsewhere. Unlike the manifest, no peer rewrites it.
+const REDIRECTED: &str = ".redirected";
+
+#[derive(Debug, Clone, Default)]
 pub struct Mode {
-    /// Install every call again, even if what is installed still suits it.
-    pub update: bool,
+    pub update: Update,
     /// Give every call that is installed a full copy of its package.
     pub copy: bool,
+    /// Fail if the lock file is missing or would change.
+    pub locked: bool,
+    /// Fail if installed files differ from the lock file.
+    pub verify: bool,
+    pub source_map: Vec<Redirect>,
+}
+
+/// What to resolve and install again, whatever is installed or locked.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum Update {
+    #[default]
+    Nothing,
+    /// The calls with these keys, and all below them.
+    Calls(Vec<String>),
+    Everything,
+}
+
+impl Update {
+    fn keys(&self) -> Vec<String> {
+        match self {
+            Self::Nothing => Vec::new(),
+            Self::Calls(keys) => keys.clone(),
+            Self::Everything => vec![String::new()],
+        }
+    }
 }
 
 /// What a run did.
@@ -41,6 +74,10 @@ pub struct Installation {
     pub fetched: usize,
     /// Packages that the cache had.
     pub reused: usize,
+    /// Remote calls that the source map led elsewhere.
+    pub redirected: Vec<String>,
+    pub lock_file_written: bool,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// Installs all that the module in `root` calls. After a failure, what was installed is unchanged.
@@ -48,26 +85,34 @@ pub fn install(
     workspace: &Workspace,
     root: &Path,
     options: Options,
-    resolver: &mut Resolver,
-    mode: Mode,
+    resolver: &SharedResolver,
+    mode: &Mode,
 ) -> Result<Installation, Vec<Diagnostic>> {
     let mut run = Run {
         modules: ModulesDir::of(root),
+        sources: &workspace.sources,
         resolver,
         mode,
         previous: None,
-        lock: None,
+        hold: None,
+        locking: Locking::default(),
+        was_redirected: BTreeSet::new(),
+        renews_copies: mode.update != Update::Nothing,
         kept: HashMap::new(),
         fresh: HashMap::new(),
         discarded: HashSet::new(),
         origins: HashMap::new(),
     };
+    run.locking.released.0.extend(mode.update.keys());
+    if root.join(MODULE_LOCK_FILE).exists() {
+        run.begin().map_err(|failure| vec![failure])?;
+    }
     let mut tree = run.load(workspace, options.clone())?;
     if run.discard_under_changed_calls(&tree) {
         tree = run.load(workspace, options)?;
     }
     let calls = tree.calls().map_err(|failure| vec![failure])?;
-    run.apply(&calls).map_err(|error| vec![Failure::from(error).at(None)])?;
+    let (lock_file_written, warning) = run.finish(&calls).map_err(|failure| vec![failure])?;
 
     let packages = run.fresh.values().filter_map(|resolved| resolved.contents.package());
     let distinct = |only_fetched: bool| {
@@ -76,16 +121,33 @@ pub fn install(
     };
     let (fetched, all) = (distinct(true), distinct(false));
     let (installed, kept) = (run.fresh.len(), run.kept.len());
-    Ok(Installation { tree, installed, kept, fetched, reused: all - fetched })
+    let (redirected, warnings) =
+        (Vec::from_iter(run.locking.redirected.0), Vec::from_iter(warning));
+    let reused = all - fetched;
+    Ok(Installation {
+        tree,
+        installed,
+        kept,
+        fetched,
+        reused,
+        redirected,
+        lock_file_written,
+        warnings,
+    })
 }
 
 struct Run<'a, 'r> {
     modules: ModulesDir,
-    resolver: &'a mut Resolver<'r>,
-    mode: Mode,
-    /// The manifest as it was when the root was locked.
+    sources: &'a Sources,
+    resolver: &'a SharedResolver<'r>,
+    mode: &'a Mode,
+    /// The manifest as it was when the root was taken.
     previous: Option<Manifest>,
-    lock: Option<Lock>,
+    hold: Option<Lock>,
+    locking: Locking,
+    was_redirected: BTreeSet<String>,
+    /// Whether the root's shared copies of packages are not to be relied on.
+    renews_copies: bool,
     /// The remote calls, by key, that stay as they are and that are to be installed.
     kept: HashMap<String, Record>,
     fresh: HashMap<String, Resolved>,
@@ -97,22 +159,25 @@ struct Run<'a, 'r> {
 
 impl Packages for Run<'_, '_> {
     fn locate(&mut self, calls: &[RemoteCall]) -> Vec<Result<PathBuf, Diagnostic>> {
-        if let Err(error) = self.lock() {
-            return vec![Err(Failure::from(error).at(None)); calls.len()];
+        if let Err(failure) = self.begin() {
+            return vec![Err(failure); calls.len()];
         }
-        let mut wanted = Vec::new();
+        let (mut wanted, mut requests, mut failures) = (Vec::new(), Vec::new(), HashMap::new());
         for call in calls {
             let outer = call.package.as_ref().map(|package| self.origins[package]);
             self.origins.insert(call.key.clone(), outer.unwrap_or(call.span));
-            match self.keepable(call) {
-                Some(record) => drop(self.kept.insert(call.key.clone(), record)),
-                None => wanted.push(call),
+            match self.keep_or_request(call) {
+                Ok(None) => {}
+                Ok(Some(request)) => {
+                    wanted.push(call);
+                    requests.push(request);
+                }
+                Err(failure) => drop(failures.insert(&call.key, failure)),
             }
         }
-        let mut failures = HashMap::new();
-        for (call, resolved) in wanted.iter().zip(self.resolver.resolve(&wanted)) {
+        for (call, resolved) in wanted.into_iter().zip(self.resolver.resolve(&requests)) {
             match resolved {
-                Ok(resolved) => drop(self.fresh.insert(call.key.clone(), resolved)),
+                Ok(resolved) => self.accept(call, resolved),
                 Err(failure) => {
                     let origin = call.package.as_ref().map(|_| self.origins[&call.key]);
                     failures.insert(&call.key, failure.with_label(origin, "needed by this module"));
@@ -127,15 +192,8 @@ impl Packages for Run<'_, '_> {
     }
 
     fn transfers(&self) -> bool {
-        true
+        !self.resolver.is_offline
     }
-}
-
-/// A call that is to be installed, and the paths in its package that it must own, if not all.
-struct Placement<'a> {
-    key: &'a str,
-    contents: &'a Contents,
-    private: Option<Vec<PathBuf>>,
 }
 
 impl Run<'_, '_> {
@@ -154,8 +212,13 @@ impl Run<'_, '_> {
         let (Some(previous), Ok(calls)) = (&self.previous, tree.calls()) else { return false };
         let mut discarded = false;
         for call in calls.iter().filter(|call| matches!(call.edge.source, ModuleSource::Local(_))) {
-            if previous.records.get(&call.key).is_some_and(|old| !old.is_from(&call.edge.source)) {
-                let prefix = format!("{}.", call.key);
+            let (key, source) = (&call.key, &call.edge.source);
+            let changed = self.locking.old.0.get(key).is_some_and(|old| !old.is_from(source));
+            if changed && !self.locking.released.contains(key) {
+                discarded |= self.locking.released.0.insert(key.clone());
+            }
+            if previous.records.get(key).is_some_and(|old| !old.is_from(source)) {
+                let prefix = format!("{key}.");
                 for key in self.kept.keys().filter(|key| key.starts_with(&prefix)) {
                     discarded |= self.discarded.insert(key.clone());
                 }
@@ -164,15 +227,24 @@ impl Run<'_, '_> {
         discarded
     }
 
-    /// Waits for any other run in this root, and reads what it left.
-    fn lock(&mut self) -> io::Result<()> {
-        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+    /// Takes the root, and only then reads its lock file, which another run may have been writing.
+    fn begin(&mut self) -> Result<(), Diagnostic> {
         if self.previous.is_some() {
             return Ok(());
         }
+        self.hold_root().map_err(unwritable)?;
+        self.locking.old = match LockFile::read(&self.modules.root, self.sources) {
+            Err(_) if self.mode.update == Update::Everything => LockFile::default(),
+            read => read?,
+        };
+        Ok(())
+    }
+
+    /// Waits for any other run in this root, and reads what it left.
+    fn hold_root(&mut self) -> io::Result<()> {
         match Lock::acquire(&self.modules.path().join(".lock")) {
             Ok(lock) => {
-                self.lock = Some(lock);
+                self.hold = Some(lock);
                 Stage::clear(&self.modules.path())?;
             }
             // A root that cannot be written to may have all that it needs.
@@ -180,14 +252,144 @@ impl Run<'_, '_> {
             Err(error) => return Err(error),
         }
         self.previous = Some(Manifest::read(&self.modules));
+        let keys = std::fs::read_to_string(self.modules.path().join(REDIRECTED));
+        self.was_redirected = keys.unwrap_or_default().lines().map(str::to_owned).collect();
         Ok(())
     }
 
+    fn keep_or_request(&mut self, call: &RemoteCall) -> Result<Option<Request>, Diagnostic> {
+        if let Some(redirected) = Redirect::apply(&self.mode.source_map, call) {
+            self.locking.redirected.0.insert(call.key.clone());
+            return Ok(Some((redirected.map_err(|failure| failure.at(call.span))?, None)));
+        }
+        let pin = self.locking.pin(call).cloned();
+        let is_file = matches!(&call.source, ModuleSource::Remote(source) if source.package.getter == Getter::File);
+        let must_be_locked =
+            self.mode.locked && !is_file && !self.locking.redirected.contains(&call.key);
+        if must_be_locked && pin.as_ref().is_none_or(|pin| pin.hash.is_none()) {
+            return Err(self.locking.not_locked(call));
+        }
+        match self
+            .keepable(call)
+            .map(|record| self.held_to(call, record, pin.as_ref()))
+            .transpose()?
+            .flatten()
+        {
+            Some(record) => drop(self.kept.insert(call.key.clone(), record)),
+            None => return Ok(Some((call.clone(), pin))),
+        }
+        Ok(None)
+    }
+
     fn keepable(&self, call: &RemoteCall) -> Option<Record> {
+        let key = &call.key;
         let in_new_package = call.package.as_ref().is_some_and(|key| self.fresh.contains_key(key));
-        let replaced = self.mode.update || in_new_package || self.discarded.contains(&call.key);
+        let replaced = in_new_package
+            || self.locking.released.contains(key)
+            || self.discarded.contains(key)
+            || self.was_redirected.contains(key);
         let previous = self.previous.as_ref().filter(|_| !replaced)?;
         previous.find(&self.modules, call).ok().cloned()
+    }
+
+    /// `record` if it is what the lock file asks for. Its files are read only for `-verify`, or if
+    /// a peer has rewritten the manifest, and may so have replaced them.
+    fn held_to(
+        &mut self,
+        call: &RemoteCall,
+        record: Record,
+        locked: Option<&Pin>,
+    ) -> Result<Option<Record>, Diagnostic> {
+        let Some(pin) = locked.or(record.pin.as_ref()).cloned() else { return Ok(Some(record)) };
+        if record.version != pin.version || record.pin.as_ref().is_some_and(|own| !pin.admits(own))
+        {
+            return Ok(None);
+        } else if pin.hash.is_none() {
+            return Ok(Some(record));
+        }
+        let is_known = record.pin.is_some();
+        let record = Record { pin: Some(pin.clone()), ..record };
+        if is_known && !self.mode.verify {
+            return Ok(Some(record));
+        }
+        let found =
+            Digests::of_installed(&self.modules.path().join(&call.key)).map_err(unwritable)?;
+        if pin.hash == Some(found.hash()) {
+            return Ok(Some(record));
+        }
+        if self.mode.verify {
+            let original = self.resolver.resolve(&[(call.clone(), Some(pin))]).remove(0)?;
+            if let Some(original) = original.contents.package() {
+                return Err(locking::edited(&self.modules, &call.key, &found, original, call.span)
+                    .map_err(unwritable)?);
+            }
+        }
+        self.renews_copies = true;
+        Ok(None)
+    }
+
+    fn accept(&mut self, call: &RemoteCall, mut resolved: Resolved) {
+        let locked = self.locking.pin(call);
+        if self.locking.redirected.0.contains(&call.key) {
+            let locked = locked.and_then(Pin::version);
+            resolved.version = resolved.version.or_else(|| stand_in_version(call, locked));
+            resolved.pin = None;
+        } else if locked.is_none() && resolved.pin.is_some() {
+            // As in the peers, all that a new package calls is chosen anew.
+            self.locking.released.0.insert(call.key.clone());
+        }
+        self.fresh.insert(call.key.clone(), resolved);
+    }
+
+    /// What the lock file is to say of a call, if that is to a package.
+    fn pin_of(&self, key: &str) -> Option<Pin> {
+        let Some(record) = self.kept.get(key) else { return self.fresh.get(key)?.pin.clone() };
+        record.pin.clone().or_else(|| {
+            let source = record.source.parse().ok().filter(|_| !self.is_link(key))?;
+            let old = self
+                .locking
+                .old
+                .0
+                .get(key)
+                .filter(|old| old.is_from(&source) && old.pin.version == record.version);
+            Some(old.map_or_else(|| locking::adopt(&self.modules, record), |old| old.pin.clone()))
+        })
+    }
+
+    /// Writes the modules and then the lock file. Returns whether that was written, and a warning.
+    fn finish(&mut self, calls: &[ResolvedCall]) -> Result<(bool, Option<Diagnostic>), Diagnostic> {
+        if let Update::Calls(named) = &self.mode.update {
+            let keys = Vec::from_iter(calls.iter().map(|call| call.key.as_str()));
+            if let Some(unknown) = named.iter().find(|key| !keys.contains(&key.as_str())) {
+                let summary = format!("There is no module call \"{unknown}\" to update");
+                let failure = Diagnostic::error(codes::MODULE_NOT_FOUND, summary);
+                return Err(failure.with_help(alternatives(unknown, "calls", &keys)));
+            }
+        }
+        let next = self.locking.next(calls, |key| self.pin_of(key));
+        if self.mode.locked {
+            self.locking.check_unchanged(&next)?;
+        }
+        let changes = self.apply(calls).map_err(unwritable)?;
+        let is_current = next == self.locking.old;
+        let outcome = match if is_current { Ok(()) } else { locking::save(&self.modules, &next) } {
+            Ok(()) if is_current || next.0.is_empty() => (false, None),
+            Ok(()) => (
+                true,
+                locking::incomplete(&next, |key| self.kept.contains_key(key) && !self.is_link(key)),
+            ),
+            // The peers can install for a read-only checkout, into a data directory elsewhere.
+            Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {
+                let mut warning =
+                    unwritable(error).with_help("Other installations may differ from this one.");
+                warning.summary = format!("Cannot write {MODULE_LOCK_FILE}");
+                warning.severity = Severity::Warning;
+                (false, Some(warning))
+            }
+            Err(error) => return Err(unwritable(error)),
+        };
+        changes.into_iter().for_each(Stage::commit);
+        Ok(outcome)
     }
 
     /// Where a remote call's module can be read now.
@@ -204,187 +406,8 @@ impl Run<'_, '_> {
             None => self.modules.path().join(key).is_symlink(),
         }
     }
-
-    fn apply(&mut self, calls: &[ResolvedCall]) -> io::Result<()> {
-        let owners = owners(calls);
-        let manifest = self.manifest(calls, &owners);
-        if self.previous.is_none() {
-            let previous = Manifest::read(&self.modules);
-            if previous == manifest || calls.is_empty() && !self.modules.path().exists() {
-                return Ok(());
-            }
-            self.lock()?;
-        }
-        let previous = self.previous.take().unwrap_or_default();
-        if self.fresh.is_empty() && previous == manifest {
-            return Ok(());
-        }
-        let mut stage = Stage::new(&self.modules.path())?;
-        let mut placements = self.placements(calls, &owners);
-        let shared = self.share(&mut placements, &stage);
-        build(&stage, &placements, &shared)?;
-
-        for name in shared.keys() {
-            stage.publish(name)?;
-        }
-        // Files must never stand under a record of something else, even if the run is killed here.
-        let (changed, others): (Vec<_>, Vec<_>) =
-            placements.iter().map(|each| each.key).partition(|key| {
-                previous.records.get(*key).is_some_and(|old| *old != manifest.records[*key])
-            });
-        others.iter().try_for_each(|key| stage.publish(key))?;
-        changed.iter().try_for_each(|key| stage.withdraw(key))?;
-        fs_err::write(stage.path(Manifest::FILE), manifest.to_json()?)?;
-        stage.publish(Manifest::FILE)?;
-        changed.iter().try_for_each(|key| stage.publish(key))?;
-        self.unused(&previous, &manifest).iter().try_for_each(|name| stage.withdraw(name))?;
-        stage.commit();
-        Ok(())
-    }
-
-    fn manifest(&self, calls: &[ResolvedCall], owners: &[Option<usize>]) -> Manifest {
-        let mut records: Vec<Record> = Vec::new();
-        for (call, owner) in calls.iter().zip(owners) {
-            let (key, source) = (call.key.clone(), call.edge.source.to_string());
-            records.push(if let Some(kept) = self.kept.get(&key) {
-                Record { source, ..kept.clone() }
-            } else if let Some(fresh) = self.fresh.get(&key) {
-                let dir = files::join(&self.modules.recorded, Path::new(&key).join(&fresh.subdir));
-                let version = fresh.version.as_ref().map(ToString::to_string);
-                Record { key, source, version, dir: Record::spell(&dir) }
-            } else {
-                // The module was read somewhere else, but lies the same way from its caller.
-                let (read_at, recorded) = match call.parent {
-                    Some(parent) => (&calls[parent].module.dir, &*records[parent].dir),
-                    None => (&self.modules.root, "."),
-                };
-                let here = &call.module.dir;
-                let linked = owner.is_some_and(|owner| self.is_link(&calls[owner].key));
-                let dir = if linked || here.is_absolute() != read_at.is_absolute() {
-                    here.clone()
-                } else {
-                    files::join(Path::new(recorded), files::relative(read_at, here))
-                };
-                Record { key, source, version: None, dir: Record::spell(&dir) }
-            });
-        }
-        let root =
-            Record { key: String::new(), source: String::new(), version: None, dir: ".".into() };
-        records.into_iter().chain([root]).collect()
-    }
-
-    fn placements<'a>(
-        &'a self,
-        calls: &'a [ResolvedCall],
-        owners: &[Option<usize>],
-    ) -> Vec<Placement<'a>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (call, owner) in calls.iter().zip(owners) {
-            if let Some(owner) = owner {
-                groups.entry(&*calls[*owner].key).or_default().push(&**call.module);
-            }
-        }
-        let place = |(key, modules): (&'a str, Vec<&Module>)| {
-            let contents = &self.fresh.get(key)?.contents;
-            let private = contents.package().filter(|_| !self.mode.copy).and_then(|package| {
-                let inside =
-                    modules.iter().map(|module| files::relative(&package.directory, &module.dir));
-                let private = layout::private_paths(package, inside.collect())?;
-                (!modules.iter().any(|module| reach::may_leave_its_directory(module)))
-                    .then_some(private)
-            });
-            Some(Placement { key, contents, private })
-        };
-        groups.into_par_iter().filter_map(place).collect()
-    }
-
-    /// Chooses the packages that the root needs a new copy of, by the name of the copy. A call that
-    /// would have a copy to itself gets it in its own directory.
-    fn share<'a>(
-        &self,
-        placements: &mut [Placement<'a>],
-        stage: &Stage,
-    ) -> HashMap<PathBuf, &'a Package> {
-        let mut sharers = HashMap::<Key, usize>::new();
-        for placement in placements.iter().filter(|placement| placement.private.is_some()) {
-            placement
-                .contents
-                .package()
-                .inspect(|package| *sharers.entry(package.key).or_default() += 1);
-        }
-        let can_link = !sharers.is_empty() && layout::can_link(&stage.path(""));
-        let mut shared = HashMap::new();
-        for placement in placements.iter_mut().filter(|placement| placement.private.is_some()) {
-            let Some(package) = placement.contents.package() else { continue };
-            let name = layout::shared_copy(package);
-            if can_link && !self.mode.update && self.modules.path().join(&name).is_dir() {
-                continue;
-            } else if can_link && sharers[&package.key] > 1 {
-                shared.insert(name, package);
-            } else {
-                placement.private = None;
-            }
-        }
-        shared
-    }
-
-    /// What subsoil or a peer installed and no call uses any longer. The directory may also hold
-    /// files of the user's, so only what a record or the layout accounts for is named.
-    fn unused(&self, previous: &Manifest, manifest: &Manifest) -> BTreeSet<PathBuf> {
-        let modules = self.modules.path();
-        let holds = |record: &Record, key: &str| {
-            Path::new(&record.dir).starts_with(files::join(&self.modules.recorded, key))
-        };
-        let was_package = |record: &&Record| {
-            let remote = !matches!(record.source.parse(), Ok(ModuleSource::Local(_)));
-            remote && Path::new(&record.key).file_name().is_some_and(|name| *name == *record.key)
-        };
-        let gone = previous.records.values().filter(was_package).filter(|old| {
-            let live = self.kept.contains_key(&old.key) || self.fresh.contains_key(&old.key);
-            !live
-                && holds(old, &old.key)
-                && !manifest.records.values().any(|new| holds(new, &old.key))
-        });
-        let keys = self.kept.keys().chain(self.fresh.keys());
-        let used: HashSet<_> =
-            keys.filter_map(|key| layout::shared_copy_of(&modules.join(key))).collect();
-        let copies = layout::shared_copies(&modules).filter(|name| !used.contains(name));
-        gone.map(|old| PathBuf::from(&old.key)).chain(copies).collect()
-    }
 }
 
-/// For each call, the index of the remote call whose package holds its module, if one does.
-fn owners(calls: &[ResolvedCall]) -> Vec<Option<usize>> {
-    let mut owners = Vec::new();
-    for (index, call) in calls.iter().enumerate() {
-        owners.push(match call.edge.source {
-            ModuleSource::Local(_) => call.parent.and_then(|parent| owners[parent]),
-            _ => Some(index),
-        });
-    }
-    owners
-}
-
-fn build(
-    stage: &Stage,
-    placements: &[Placement],
-    shared: &HashMap<PathBuf, &Package>,
-) -> io::Result<()> {
-    let copies = || {
-        shared
-            .par_iter()
-            .try_for_each(|(name, package)| layout::copy_whole(package, &stage.path(name)))
-    };
-    let place = |placement: &Placement| {
-        let to = stage.path(placement.key);
-        match (placement.contents, &placement.private) {
-            (Contents::Link(directory), _) => listing::symlink(directory, &to),
-            (Contents::Package(package), None) => layout::copy_whole(package, &to),
-            (Contents::Package(package), Some(private)) => {
-                layout::copy_sparse(package, private, &to)
-            }
-        }
-    };
-    let (copied, placed) = rayon::join(copies, || placements.par_iter().try_for_each(place));
-    copied.and(placed)
+fn unwritable(error: io::Error) -> Diagnostic {
+    Failure::from(error).at(None)
 }

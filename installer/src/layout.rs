@@ -43,6 +43,21 @@ pub(crate) fn shared_copy_of(directory: &Path) -> Option<PathBuf> {
     Some(target.strip_prefix("..").ok().filter(|name| name.starts_with(SHARED))?.to_owned())
 }
 
+/// The way to that copy.
+pub(crate) fn anchor(directory: &Path) -> Option<PathBuf> {
+    shared_copy_of(directory).map(|_| directory.join(ANCHOR))
+}
+
+/// Whether an item of a call that uses the root's copy is only a way into that.
+pub(crate) fn is_shared(item: &Item) -> bool {
+    let Kind::Symlink { target } = &item.kind else { return false };
+    item.path == Path::new(ANCHOR) || *target == way_to_shared(&item.path)
+}
+
+fn way_to_shared(path: &Path) -> PathBuf {
+    path.iter().skip(1).map(|_| "..").collect::<PathBuf>().join(ANCHOR).join(path)
+}
+
 /// Whether the call installed at `directory` uses a copy that has been deleted.
 pub(crate) fn has_lost_package(directory: &Path) -> bool {
     shared_copy_of(directory).is_some() && !directory.join(ANCHOR).exists()
@@ -101,10 +116,8 @@ pub(crate) fn copy_sparse(package: &Package, private: &[PathBuf], to: &Path) -> 
     listing::symlink(&Path::new("..").join(shared_copy(package)), &to.join(ANCHOR))?;
     copy(package, real, to)?;
     for item in others {
-        if let Some(parent) = item.path.parent().filter(|parent| above.contains(parent.as_os_str()))
-        {
-            let up: PathBuf = parent.components().map(|_| "..").collect();
-            listing::symlink(&up.join(ANCHOR).join(&item.path), &to.join(&item.path))?;
+        if item.path.parent().is_some_and(|parent| above.contains(parent.as_os_str())) {
+            listing::symlink(&way_to_shared(&item.path), &to.join(&item.path))?;
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use subsoil_config::secret::redact;
 use subsoil_config::{ModuleSource, Version, files};
 use subsoil_syntax::Diagnostic;
 
+use crate::lock_file::Pin;
 use crate::{codes, layout};
 
 /// A root module's `modules` directory.
@@ -35,7 +36,7 @@ impl ModulesDir {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Record {
     /// The names of the calls that lead here, joined by dots.
@@ -46,6 +47,9 @@ pub struct Record {
     pub version: Option<String>,
     /// Becomes `path.module`, and so reaches plans and state.
     pub dir: String,
+    /// What subsoil installed. A peer that rewrites the manifest drops it.
+    #[serde(skip)]
+    pub(crate) pin: Option<Pin>,
 }
 
 impl Record {
@@ -63,6 +67,9 @@ impl Record {
 #[serde(rename_all = "PascalCase")]
 struct Document<Records> {
     modules: Records,
+    /// By key. They stand apart, so that the records are exactly the peers'.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pins: BTreeMap<String, Pin>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -77,11 +84,23 @@ impl Manifest {
     pub fn read(modules: &ModulesDir) -> Self {
         let bytes = std::fs::read(modules.path().join(Self::FILE)).unwrap_or_default();
         let document = serde_json::from_slice::<Document<Vec<Record>>>(&bytes);
-        document.into_iter().flat_map(|document| document.modules).collect()
+        let Ok(Document { modules, mut pins }) = document else { return Self::default() };
+        modules
+            .into_iter()
+            .map(|record| Record { pin: pins.remove(&record.key), ..record })
+            .collect()
+    }
+
+    /// Whether the two differ in nothing but their pins.
+    pub fn suits_peers_as(&self, other: &Self) -> bool {
+        let bare = |record: &Record| Record { pin: None, ..record.clone() };
+        self.records.values().map(bare).eq(other.records.values().map(bare))
     }
 
     pub fn to_json(&self) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&Document { modules: self.records.values().collect::<Vec<_>>() })
+        let modules = Vec::from_iter(self.records.values());
+        let pins = modules.iter().filter_map(|each| Some((each.key.clone(), each.pin.clone()?)));
+        serde_json::to_vec(&Document { pins: pins.collect(), modules })
     }
 
     /// The record of `call` if what is installed still suits it, or else how it falls short.
@@ -124,6 +143,16 @@ impl Installed {
     pub fn read(root: &Path) -> Self {
         let modules = ModulesDir::of(root);
         Self { manifest: Manifest::read(&modules), modules }
+    }
+
+    /// Whether what is installed for `call` is known to be something other than `pin`.
+    pub(crate) fn contradicts(&self, call: &RemoteCall, pin: &Pin) -> bool {
+        self.manifest.records.get(&call.key).is_some_and(|record| match &record.pin {
+            Some(installed) => !pin.admits(installed),
+            None => {
+                record.version != pin.version && !self.modules.path().join(&call.key).is_symlink()
+            }
+        })
     }
 
     fn directory(&self, call: &RemoteCall) -> Result<PathBuf, Diagnostic> {

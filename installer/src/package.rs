@@ -16,11 +16,18 @@ pub struct Package {
     pub items: Vec<Item>,
     /// Whether this run had to transfer it.
     pub fetched: bool,
+    /// For a package from git.
+    pub commit: Option<String>,
 }
 
 impl Package {
     pub(crate) fn new(entry: Entry, fetched: bool) -> Self {
-        Self { key: entry.key, directory: entry.directory, items: entry.items, fetched }
+        let Entry { key, directory, items } = entry;
+        Self { key, directory, items, fetched, commit: None }
+    }
+
+    pub(crate) fn at_commit(self, commit: git2::Oid) -> Self {
+        Self { commit: Some(commit.to_string()), ..self }
     }
 
     /// One of its directories as a package of its own.
@@ -32,6 +39,7 @@ impl Package {
             items: crate::listing::list(&directory)?,
             directory,
             fetched: self.fetched,
+            commit: self.commit.clone(),
         })
     }
 

@@ -36,3 +36,25 @@ pub(crate) fn shown(url: &str) -> String {
     let url = anonymous(url.split('?').next().unwrap_or_default());
     subsoil_config::secret::redact(&url).replace(char::is_control, " ")
 }
+
+/// An address for a file that is committed. Credentials are left out, so that rotating one changes
+/// nothing. An unknown option may be a signature or may choose the package, so it becomes a digest.
+pub(crate) fn publishable(address: &str) -> String {
+    const PLAIN: [&str; 9] =
+        ["ref", "depth", "rev", "archive", "checksum", "tag", "digest", "version", "region"];
+    let address = anonymous(address);
+    let address = subsoil_config::secret::redact(&address);
+    let Some((base, query)) = address.split_once('?') else { return address.into_owned() };
+    let pairs = query.split('&').map(|pair| match pair.split_once('=').unwrap_or(("", pair)) {
+        (_, "***") => pair.to_owned(),
+        (name, value)
+            if PLAIN.contains(&name)
+                && !value.starts_with("file:")
+                && !value.starts_with("file%") =>
+        {
+            pair.to_owned()
+        }
+        (name, value) => format!("{name}=~{:.12}", crate::cache::Key::of([value]).to_string()),
+    });
+    format!("{base}?{}", Vec::from_iter(pairs).join("&"))
+}

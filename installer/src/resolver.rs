@@ -19,7 +19,9 @@ use crate::answers::{Answer, Answers};
 use crate::archive::{self, Archive};
 use crate::cache::{Bucket, Cache, Key};
 use crate::failure::{Failure, Result};
+use crate::lock_file::Pin;
 use crate::package::{Package, find_subdir};
+use crate::pinned::{Pinned, changed, explain, not_cached};
 use crate::{codes, git, listing, parallel, query};
 
 const MAX_INDIRECTIONS: usize = 10;
@@ -33,6 +35,9 @@ pub enum Progress<'a> {
 
 pub type Report<'a> = &'a (dyn Fn(Progress) + Sync);
 
+/// A call, and what the lock file holds it to.
+pub(crate) type Request = (RemoteCall, Option<Pin>);
+
 /// Where a call's module was found.
 #[derive(Debug, Clone)]
 pub struct Resolved {
@@ -41,6 +46,8 @@ pub struct Resolved {
     pub subdir: String,
     /// For a registry address.
     pub version: Option<Version>,
+    /// For a package.
+    pub(crate) pin: Option<Pin>,
 }
 
 #[derive(Debug, Clone)]
@@ -109,6 +116,13 @@ enum Target {
     Directory(PathBuf),
 }
 
+impl Target {
+    fn is_local(&self) -> bool {
+        matches!(self, Self::Directory(_))
+            || matches!(self, Self::Archive(archive) if archive.is_local())
+    }
+}
+
 /// Which part of what was fetched is the package, and where in that a registry's module is.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Trim {
@@ -123,14 +137,16 @@ struct Release {
     trim: Trim,
     /// For a package from git, the settings that it was checked out with.
     git_settings: Option<Key>,
+    commit: Option<String>,
 }
 
 #[derive(Clone)]
 struct Route {
     end: End,
     trim: Trim,
-    /// The version, and its key among the cache's releases.
-    release: Option<(Version, Key)>,
+    version: Option<Version>,
+    /// Where among the cache's releases to remember the outcome.
+    release: Option<Key>,
 }
 
 #[derive(Clone)]
@@ -146,6 +162,7 @@ pub struct Resolver<'a> {
     fetcher: Fetcher<'a>,
     releases: Bucket,
     answers: Answers,
+    pinned: Pinned,
     noted: Memo<Key, ()>,
     release_routes: Memo<Key, Result<Route>>,
     recalled: Memo<Key, Option<(Arc<Package>, Trim)>>,
@@ -167,8 +184,9 @@ impl<'a> Resolver<'a> {
             git_settings: OnceLock::new(),
         };
         Self {
+            pinned: Pinned::new(cache, fetcher.packages.clone()),
             fetcher,
-            releases: cache.bucket("releases", 1),
+            releases: cache.bucket("releases", 2),
             answers: Answers::new(cache),
             noted: Memo::default(),
             release_routes: Memo::default(),
@@ -178,27 +196,54 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// Resolves calls that belong to no root, and so to no lock file.
     pub(crate) fn resolve(&mut self, calls: &[&RemoteCall]) -> Vec<Result<Resolved, Diagnostic>> {
-        let routes = parallel::map(calls, |call| self.route(call));
+        self.resolve_pinned(&Vec::from_iter(calls.iter().map(|&call| (call.clone(), None))))
+    }
+
+    pub(crate) fn resolve_pinned(
+        &mut self,
+        requests: &[Request],
+    ) -> Vec<Result<Resolved, Diagnostic>> {
+        let offline = self.is_offline();
+        let remembered =
+            |call| self.answers.recall::<Pin>(self.question(call).filter(|_| offline)?);
+        let requests = Vec::from_iter(
+            requests
+                .iter()
+                .map(|(call, pin)| (call, pin.clone().or_else(|| Some(remembered(call)?.value)))),
+        );
+        // Threads are worth starting only for what may take a request.
+        let cached = Vec::from_iter(
+            requests.iter().map(|(call, pin)| self.route_cached(call, pin.as_ref()?)),
+        );
+        let open =
+            Vec::from_iter(requests.iter().zip(&cached).filter(|(_, cached)| cached.is_none()));
+        let mut routed =
+            parallel::map(&open, |((call, pin), _)| self.route(call, pin.as_ref())).into_iter();
+        let routes = Vec::from_iter(
+            cached.into_iter().filter_map(|cached| cached.map(Ok).or_else(|| routed.next())),
+        );
         self.fetch(routes.iter().flatten().filter_map(|route| match &route.end {
             End::Fetch(target) => Some(target),
             End::Cached(_) => None,
         }));
-        let finish = |(call, route): (&&RemoteCall, Result<Route>)| {
-            route
-                .and_then(|route| self.finish(call, route))
-                .map_err(|failure| failure.at(call.span))
+        let finish = |((call, pin), route): (&(&RemoteCall, Option<Pin>), Result<Route>)| {
+            let resolved = route.and_then(|route| self.finish(call, pin.as_ref(), route));
+            resolved.map_err(|failure| explain(failure, call, pin.as_ref(), offline).at(call.span))
         };
-        calls.iter().zip(routes).map(finish).collect()
+        requests.iter().zip(routes).map(finish).collect()
     }
 
-    /// The module's directory as an earlier run resolved it, if the cache still has that.
-    pub(crate) fn last_answer(&self, call: &RemoteCall) -> Option<Answer<PathBuf>> {
-        let Answer { value, is_recent } = self.answers.recall(self.question(call)?)?;
-        let (top, subdir): (PathBuf, Option<String>) = value;
-        let subdir = join(subdir.as_deref(), call.source.subdir());
-        let value = files::join(&top, find_subdir(&top, subdir.as_deref().unwrap_or(".")).ok()?);
-        value.is_dir().then_some(Answer { value, is_recent })
+    pub(crate) fn is_offline(&self) -> bool {
+        self.fetcher.registry.is_offline()
+    }
+
+    /// The module as an earlier run resolved it, if the cache still has that.
+    pub(crate) fn last_answer(&self, call: &RemoteCall) -> Option<Answer<Resolved>> {
+        let Answer { value: pin, is_recent } = self.answers.recall(self.question(call)?)?;
+        let value = self.finish(call, Some(&pin), self.route_cached(call, &pin)?).ok()?;
+        Some(Answer { value, is_recent })
     }
 
     /// All that decides which package a call gets.
@@ -210,38 +255,84 @@ impl<'a> Resolver<'a> {
                 source.package.path(),
                 call.version.clone().unwrap_or_default().to_string(),
             ]),
+            // A file on this machine is read in no time, and changes without notice.
+            ModuleSource::Remote(source) if source.package.getter == Getter::File => return None,
             ModuleSource::Remote(source) => Key::of([source.package.to_string()]),
             ModuleSource::Local(_) => return None,
         })
     }
 
-    fn route(&self, call: &RemoteCall) -> Result<Route> {
-        match &call.source {
+    fn route_cached(&self, call: &RemoteCall, pin: &Pin) -> Option<Route> {
+        let (package, crop) = self.pinned.find(&call.source, pin)?;
+        let trim = Trim { crop, subdir: pin.subdir.clone() };
+        Some(Route { end: End::Cached(package), trim, version: pin.version(), release: None })
+    }
+
+    fn route(&self, call: &RemoteCall, pin: Option<&Pin>) -> Result<Route> {
+        let mut route = match &call.source {
             ModuleSource::Registry(source) => {
-                self.route_registry(&source.package, &call.version.clone().unwrap_or_default())
+                let wanted = call.version.clone().unwrap_or_default();
+                self.route_registry(&source.package, &wanted, pin.and_then(Pin::version))?
             }
             ModuleSource::Remote(source) => {
                 let (target, crop) = self.target(source)?;
-                Ok(Route {
-                    end: End::Fetch(target),
-                    trim: Trim { crop, subdir: None },
-                    release: None,
-                })
+                let trim = Trim { crop, subdir: None };
+                Route { end: End::Fetch(target), trim, version: None, release: None }
             }
-            ModuleSource::Local(path) => Err(Failure::address(format!("{path} is not remote."))),
+            ModuleSource::Local(path) => {
+                return Err(Failure::address(format!("{path} is not remote.")));
+            }
+        };
+        let End::Fetch(target) = &mut route.end else { return Ok(route) };
+        if let Some(pin) = pin {
+            // What the pin leads to need not be what the registry gives today, nor the reverse.
+            route.release = None;
+            let commit = pin.commit.as_ref().and_then(|commit| commit.parse().ok());
+            match (&mut *target, commit) {
+                (Target::Git(address), Some(commit)) => address.hold_to(commit),
+                (Target::Archive(archive), _) => archive.release = None,
+                _ => {}
+            }
         }
+        if self.is_offline() && !target.is_local() {
+            return Err(not_cached(call, pin));
+        }
+        Ok(route)
     }
 
-    fn route_registry(&self, package: &RegistryPackage, wanted: &Constraints) -> Result<Route> {
+    fn route_registry(
+        &self,
+        package: &RegistryPackage,
+        wanted: &Constraints,
+        locked: Option<Version>,
+    ) -> Result<Route> {
         let registry = self.fetcher.registry;
         let failed = |error| Failure::of_request("Cannot get the module from its registry", error);
         let identity = registry.identity(&registry.host(package.host.as_ref())).map_err(failed)?;
         let key = |version: &Version| Key::of([&identity, &package.path(), &version.to_string()]);
         let recall = |version: &Version| {
             let (cached, trim) = self.recalled.get(key(version), || self.recall(key(version)))?;
-            let release = Some((version.clone(), key(version)));
-            Some(Route { end: End::Cached(cached), trim, release })
+            Some(Route {
+                end: End::Cached(cached),
+                trim,
+                version: Some(version.clone()),
+                release: None,
+            })
         };
+        let locate = |version: Version| {
+            self.release_routes.get(key(&version), || {
+                let location = registry.module_location(package, &version).map_err(failed)?;
+                let (mut target, crop) = self.target(&location)?;
+                let (trim, release) = (Trim { crop, subdir: location.subdir }, Some(key(&version)));
+                if let Target::Archive(archive) = &mut target {
+                    archive.release = release;
+                }
+                Ok(Route { end: End::Fetch(target), trim, version: Some(version), release })
+            })
+        };
+        if let Some(version) = locked {
+            return locate(version);
+        }
         if let Some(route) = wanted.exact().filter(|exact| wanted.allows(exact)).and_then(recall) {
             return Ok(route);
         }
@@ -251,18 +342,7 @@ impl<'a> Resolver<'a> {
             Failure::new(codes::MODULE_NOT_FOUND, "No matching version", error.message)
                 .with_help(help)
         })?;
-        if let Some(route) = recall(&version) {
-            return Ok(route);
-        }
-        self.release_routes.get(key(&version), || {
-            let location = registry.module_location(package, &version).map_err(failed)?;
-            let (mut target, crop) = self.target(&location)?;
-            if let Target::Archive(archive) = &mut target {
-                archive.release = Some(key(&version));
-            }
-            let (trim, release) = (Trim { crop, subdir: location.subdir }, key(&version));
-            Ok(Route { end: End::Fetch(target), trim, release: Some((version.clone(), release)) })
-        })
+        recall(&version).map_or_else(|| locate(version), Ok)
     }
 
     fn recall(&self, key: Key) -> Option<(Arc<Package>, Trim)> {
@@ -270,7 +350,8 @@ impl<'a> Resolver<'a> {
         let entry = self.fetcher.packages.get(release.package)?;
         let current =
             release.git_settings.is_none_or(|then| then == self.fetcher.git_settings().key());
-        current.then(|| (Arc::new(Package::new(entry, false)), release.trim))
+        let package = Package { commit: release.commit, ..Package::new(entry, false) };
+        current.then(|| (Arc::new(package), release.trim))
     }
 
     /// Follows any indirection. Also gives the directory that it made the whole package.
@@ -332,16 +413,19 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn finish(&self, call: &RemoteCall, Route { end, trim, release }: Route) -> Result<Resolved> {
-        let package = match end {
+    fn finish(&self, call: &RemoteCall, locked: Option<&Pin>, route: Route) -> Result<Resolved> {
+        let Route { end, trim, version, release } = route;
+        let in_cache = !matches!(end, End::Fetch(Target::Directory(_)));
+        let whole = match end {
             End::Cached(package) => package,
             End::Fetch(Target::Directory(directory)) => {
-                if release.is_none() && trim.crop.is_none() {
+                if version.is_none() && trim.crop.is_none() {
                     let subdir = find_subdir(&directory, call.source.subdir().unwrap_or("."))?;
                     return Ok(Resolved {
                         contents: Contents::Link(directory),
                         subdir,
                         version: None,
+                        pin: None,
                     });
                 }
                 // The root must not depend on a registry that is a directory, so this is copied.
@@ -351,36 +435,51 @@ impl<'a> Resolver<'a> {
                     items: listing::list(&directory)?,
                     directory,
                     fetched: true,
+                    commit: None,
                 })
             }
             End::Fetch(target) => {
                 let package = self.fetched[&target].clone()?;
                 let is_git = matches!(target, Target::Git(_));
-                let is_local = matches!(&target, Target::Archive(archive) if archive.is_local());
-                if let Some((_, key)) = release.as_ref().filter(|_| !is_local) {
+                if let Some(key) = release.filter(|_| !target.is_local()) {
                     let git_settings = is_git.then(|| self.fetcher.git_settings().key());
-                    let (package, trim) = (package.key, trim.clone());
-                    self.releases.write(*key, &Release { package, trim, git_settings })?;
+                    let (package, trim, commit) =
+                        (package.key, trim.clone(), package.commit.clone());
+                    self.releases.write(key, &Release { package, trim, git_settings, commit })?;
                 }
                 package
             }
         };
         let package = match &trim.crop {
-            Some(pattern) => Arc::new(package.crop(pattern)?),
-            None => package,
+            Some(pattern) => Arc::new(whole.crop(pattern)?),
+            None => whole.clone(),
         };
-        if let Some(question) = self.question(call) {
-            self.noted
-                .get(question, || self.answers.note(question, &(&package.directory, &trim.subdir)));
+        let found = Pin {
+            version: version.as_ref().map(ToString::to_string),
+            commit: package.commit.clone(),
+            subdir: trim.subdir,
+            hash: Some(self.pinned.hash(&package, in_cache)?),
+        };
+        let pin = match locked.filter(|locked| locked.hash.is_some()) {
+            Some(locked) if locked.hash != found.hash => return Err(changed(call, locked, &found)),
+            // The same files may come from a mirror, which has no commit.
+            Some(locked) => locked.clone(),
+            None => found,
+        };
+        if in_cache {
+            self.pinned.note(&call.source, &pin, whole.key, trim.crop.as_deref());
         }
-        let subdir = join(trim.subdir.as_deref(), call.source.subdir());
+        if let Some(question) = self.question(call).filter(|_| in_cache && locked.is_none()) {
+            self.noted.get(question, || self.answers.note(question, &pin));
+        }
+        let subdir = join(pin.subdir.as_deref(), call.source.subdir());
         let subdir = find_subdir(&package.directory, subdir.as_deref().unwrap_or("."))?;
-        let version = release.map(|(version, _)| version);
-        Ok(Resolved { contents: Contents::Package(package), subdir, version })
+        Ok(Resolved { contents: Contents::Package(package), subdir, version, pin: Some(pin) })
     }
 }
 
-/// Reads remote modules straight from the cache, fetching what it lacks.
+/// Reads remote modules straight from the cache, fetching what it lacks. For a root, with its lock
+/// file, there is [`crate::AtHand`].
 impl Packages for Resolver<'_> {
     fn locate(&mut self, calls: &[RemoteCall]) -> Vec<Result<PathBuf, Diagnostic>> {
         let resolved = self.resolve(&calls.iter().collect::<Vec<_>>());

@@ -37,7 +37,7 @@ pub struct Http(OnceLock<Result<Client>>);
 impl Http {
     /// A client that refuses every request.
     pub(crate) fn offline() -> Self {
-        Self(Err(Error::new("-offline forbids requests.")).into())
+        Self(Err(Error::new("It is not in the cache, and -offline forbids requests.")).into())
     }
 
     pub fn get<'a>(&'a self, url: &'a Url) -> Request<'a> {

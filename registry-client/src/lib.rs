@@ -34,6 +34,7 @@ pub struct Registry {
     dialect: Option<Dialect>,
     overrides: Vec<HostOverride>,
     http: Http,
+    offline: bool,
     default_dialect: OnceLock<Dialect>,
     config: OnceLock<Result<CliConfig>>,
     credentials: Memo<Host, Credentials>,
@@ -50,7 +51,11 @@ impl Registry {
 
     /// The same client, but making no request.
     pub fn offline(self) -> Self {
-        Self { http: Http::offline(), ..self }
+        Self { http: Http::offline(), offline: true, ..self }
+    }
+
+    pub fn is_offline(&self) -> bool {
+        self.offline
     }
 
     pub fn http(&self) -> &Http {

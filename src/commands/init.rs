@@ -1,21 +1,19 @@
 //! `subsoil init`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use subsoil_analysis::Tree;
-use subsoil_config::settings::Settings;
 use subsoil_installer::providers::{self, LOCK_FILE, Origin, Outcome, Providers};
 use subsoil_installer::schemas::Running;
-use subsoil_installer::{Installed, Progress};
-use subsoil_registry::{Registry, dialects_on_path};
-use subsoil_syntax::Severity;
+use subsoil_installer::{AtHand, Installed, Update, copy_module};
+use subsoil_registry::dialects_on_path;
+use subsoil_syntax::{Diagnostic, Severity};
 
-use super::get::{ModuleFlags, cache, install_modules};
+use super::get::{ModuleFlags, install_modules};
+use super::roots::{Root, Transcript, install_each};
 use crate::arguments::Switch;
-use crate::progress::Transfers;
 use crate::project::{Context, Failure};
-use crate::report::Stream;
 use crate::schemas::SchemaFlags;
 
 #[derive(clap::Args)]
@@ -40,6 +38,10 @@ pub struct Flags {
     #[arg(long, value_name = "DIR")]
     plugin_dir: Vec<PathBuf>,
 
+    /// First copy this module into the working directory, which must have no configuration
+    #[arg(long, value_name = "SOURCE", conflicts_with = "recursive")]
+    from_module: Option<String>,
+
     #[command(flatten)]
     modules: ModuleFlags,
 
@@ -60,68 +62,94 @@ struct StateFlags {
     backend_config: Vec<String>,
 }
 
-pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
-    let root = Path::new(".");
-    let settings = context.settings(root)?;
-    let registry = context.registry(&settings);
-    let (cache, transfers) = (cache()?, Transfers::default());
-    let report = |progress: Progress| transfers.show(progress);
+pub fn run(context: &Context, flags: &Flags) -> ExitCode {
+    install_each(context, &flags.modules, flags.upgrade, |root, transcript| {
+        initialize(context, root, flags, transcript)
+    })
+}
+
+fn initialize(
+    context: &Context,
+    root: &Root,
+    flags: &Flags,
+    transcript: &mut Transcript,
+) -> Result<(), Failure> {
+    if let Some(source) = flags.from_module.as_ref().filter(|source| !source.is_empty()) {
+        copy_module(source, root.dir, root.resolver)?;
+    }
+    let from_here = |dir: &PathBuf| {
+        std::path::absolute(dir).ok().filter(|_| flags.modules.recursive).unwrap_or(dir.clone())
+    };
     let options = providers::Options {
-        upgrade: flags.upgrade,
+        upgrade: root.mode.update == Update::Everything,
         readonly: flags.lockfile.is_some(),
-        plugin_dirs: flags.plugin_dir.clone(),
-        reuse_answers: false,
+        plugin_dirs: flags.plugin_dir.iter().map(from_here).collect(),
+        reuse_answers: flags.modules.offline,
     };
     let sources = &context.workspace.sources;
-    let providers = Providers::new(root, &registry, &cache, sources, options, &report)?;
+    let providers =
+        Providers::new(root.dir, root.registry, root.cache, sources, options, root.report)?;
 
-    let tree =
-        providers.prefetch_during(|| modules(context, &settings, &registry, flags, &transfers))?;
+    let mut tree = providers.prefetch_during(|| modules(context, root, flags, transcript));
+    if let (Err(failure), true) = (&mut tree, flags.modules.offline) {
+        failure.0.extend(lacking_providers(context, root, flags, &providers)?);
+    }
+    let tree = tree?;
     let outcome = providers.install(&tree)?;
-    context.report(&outcome.warnings);
-    Stream::Stdout.write(summary(&outcome));
-    if outcome.lock_file_written && settings.dialect.is_none() && dialects_on_path().len() > 1 {
-        Stream::Stdout.write(
-            "These providers are for tofu. To use terraform instead, run \
-             `subsoil init -dialect=terraform`.\n",
-        );
+    transcript.lines.extend(summary(&outcome));
+    transcript.diagnostics.extend(outcome.warnings);
+    if outcome.lock_file_written && root.settings.dialect.is_none() && dialects_on_path().len() > 1
+    {
+        let advice = "These providers are for tofu. To use terraform instead, run \
+                      `subsoil init -dialect=terraform`.";
+        transcript.lines.push(advice.to_owned());
     }
     if flags.schemas {
-        let (_, mut failures) =
-            context.schemas(root, &tree, &registry, &SchemaFlags::default(), Running::IfNeeded);
+        let (_, mut failures) = context.schemas(
+            root.dir,
+            &tree,
+            root.registry,
+            &SchemaFlags::default(),
+            Running::IfNeeded,
+        );
         // The peers' `init` runs no provider, and so succeeds. `validate` fails, as theirs does.
         failures.iter_mut().for_each(|failure| failure.severity = Severity::Warning);
-        context.report(&failures);
+        transcript.diagnostics.extend(failures);
     }
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn modules(
     context: &Context,
-    settings: &Settings,
-    registry: &Registry,
+    root: &Root,
     flags: &Flags,
-    transfers: &Transfers,
+    transcript: &mut Transcript,
 ) -> Result<Tree, Failure> {
     if flags.get {
-        return install_modules(
-            context,
-            settings,
-            registry,
-            &flags.modules,
-            flags.upgrade,
-            transfers,
-        );
+        return install_modules(context, root, &flags.modules, transcript);
     }
-    let root = Path::new(".");
-    let options = context.tree_options(root, settings, &flags.modules.tree)?;
-    let tree = Tree::load(&context.workspace, root, options, &mut Installed::read(root))?;
+    let options = context.tree_options(root.dir, root.settings, &flags.modules.tree)?;
+    let tree = Tree::load(&context.workspace, root.dir, options, &mut Installed::read(root.dir))?;
     let diagnostics = tree.diagnostics();
     if diagnostics.is_empty() { Ok(tree) } else { Err(diagnostics.into()) }
 }
 
-fn summary(outcome: &Outcome) -> String {
-    let mut text = String::new();
+/// Offline, the providers that are lacking too, as far as the modules at hand can tell.
+fn lacking_providers(
+    context: &Context,
+    root: &Root,
+    flags: &Flags,
+    providers: &Providers,
+) -> Result<Vec<Diagnostic>, Failure> {
+    let options = context.tree_options(root.dir, root.settings, &flags.modules.tree)?;
+    let packages = &mut AtHand::new(root.dir, root.resolver.resolver(), true);
+    let tree = Tree::load(&context.workspace, root.dir, options, packages)?;
+    let resolved = providers.resolve(&tree.provider_requirements());
+    Ok(resolved.into_iter().filter_map(Result::err).collect())
+}
+
+fn summary(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
     for provider in &outcome.providers {
         let how = match (provider.origin, &provider.signer) {
             (Origin::Downloaded, Some(key)) => format!(" (fetched, signed by {key})"),
@@ -129,10 +157,10 @@ fn summary(outcome: &Outcome) -> String {
             (Origin::Cached, _) => " (from the cache)".to_owned(),
             (Origin::InPlace, _) => String::new(),
         };
-        text += &format!("Using provider {} {}{how}.\n", provider.name, provider.version);
+        lines.push(format!("Using provider {} {}{how}.", provider.name, provider.version));
     }
     if outcome.lock_file_written {
-        text += &format!("Wrote {LOCK_FILE}; keep it in version control.\n");
+        lines.push(format!("Wrote {LOCK_FILE}; keep it in version control."));
     }
-    text
+    lines
 }

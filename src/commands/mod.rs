@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod cache;
 mod check;
 mod console;
 mod explain;
@@ -8,6 +9,7 @@ mod get;
 mod init;
 mod lint;
 mod registry;
+mod roots;
 mod validate;
 
 use std::process::ExitCode;
@@ -36,6 +38,9 @@ pub enum Command {
     Lint(lint::Flags),
     /// Explain a rule or the code of a finding
     Explain(explain::Flags),
+    /// Look at the cache, or remove from it
+    #[command(subcommand)]
+    Cache(cache::Action),
     /// Print the version
     Version,
 }
@@ -44,14 +49,15 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<ExitCode, Failure> {
         match self {
             Self::Check(flags) => check::run(context, &flags),
-            Self::Init(flags) => init::run(context, &flags),
-            Self::Get(flags) => get::run(context, &flags),
+            Self::Init(flags) => Ok(init::run(context, &flags)),
+            Self::Get(flags) => Ok(get::run(context, &flags)),
             Self::Validate(flags) => validate::run(context, &flags),
             Self::Console(flags) => console::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
             Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
             Self::Lint(flags) => Ok(lint::run(context, &flags)),
             Self::Explain(flags) => Ok(explain::run(&flags)),
+            Self::Cache(action) => cache::run(&action),
             Self::Version => {
                 Stream::Stdout.write(concat!("subsoil ", env!("CARGO_PKG_VERSION"), "\n"));
                 Ok(ExitCode::SUCCESS)

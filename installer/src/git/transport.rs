@@ -150,6 +150,10 @@ impl<'a> Transport<'a> {
     fn explain(&self, error: &Error) -> Failure {
         let url = self.shown();
         let (summary, help) = match error.cause {
+            Cause::Disk(kind) => {
+                let reason = format!("git cannot store {url}:\n{}", error.message);
+                return io::Error::new(kind, reason).into();
+            }
             Cause::NoGit => ("Cannot run git", "Install git 2.29 or later, on the PATH.".into()),
             Cause::Unauthorized => (
                 "The git server refused access",
@@ -205,6 +209,7 @@ pub(super) struct Error {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Cause {
+    Disk(io::ErrorKind),
     NoGit,
     Unauthorized,
     Absent,
@@ -219,7 +224,9 @@ enum Cause {
 impl Cause {
     /// git has one exit code for all failures, so its messages are all there is to go by.
     fn of(message: &str) -> Self {
-        const SIGNS: [(Cause, &[&str]); 5] = [
+        const SIGNS: [(Cause, &[&str]); 7] = [
+            (Cause::Disk(io::ErrorKind::StorageFull), &["No space left", "quota exceeded"]),
+            (Cause::Disk(io::ErrorKind::ReadOnlyFilesystem), &["Read-only file system"]),
             (
                 Cause::Unauthorized,
                 &[

@@ -1,6 +1,5 @@
 //! A cached schema. Only the blocks that are asked for are decoded, each of them once.
 
-use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -15,7 +14,7 @@ use subsoil_config::schema::{
 use subsoil_value::Type;
 
 use super::format::{self, Contents, Header, Index, Names, Offset};
-use crate::cache::{Bucket, Cache, Key, write_atomically};
+use crate::cache::{Bucket, Cache, Key, open_used, write_atomically};
 
 /// The cached schemas. Each is one file, which is replaced as a whole if it is damaged.
 pub struct Store(Bucket);
@@ -26,7 +25,7 @@ impl Store {
     }
 
     pub fn get(&self, key: Key) -> Option<Arc<Stored>> {
-        Stored::open(File::open(self.0.path(key)).ok()?)
+        Stored::open(open_used(&self.0.path(key))?)
     }
 
     /// Of several runs that ask at once, one calls `build` and the others wait for its result.

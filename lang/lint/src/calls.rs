@@ -46,7 +46,7 @@ impl LocalModules {
 }
 
 /// Whether a module does what only roots should: keep state, or configure a provider.
-pub(crate) fn is_plainly_root(module: &Module) -> bool {
+pub fn is_plainly_root(module: &Module) -> bool {
     module.has_backend || !module.providers.is_empty()
 }
 

@@ -16,7 +16,7 @@ mod rule;
 mod rules;
 mod secrets;
 
-pub use calls::{LocalModules, local_calls};
+pub use calls::{LocalModules, is_plainly_root, local_calls};
 pub use check::{Check, Loaded, Supplier};
 pub use config::{CONFIG_FILES, Config, Selection};
 pub use lint::{Linter, tidy};

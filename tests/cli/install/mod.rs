@@ -1,9 +1,13 @@
 //! `get`, and the module step of `init`.
 
 mod archives;
+mod cache;
 mod git;
+mod kills;
 mod layout;
+mod lock_file;
 mod manifest;
+mod modes;
 mod peers;
 mod recovery;
 mod registry;

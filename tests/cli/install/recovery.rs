@@ -112,3 +112,19 @@ fn runs_at_once_transfer_each_package_once() {
     roots.iter().for_each(assert_whole);
     assert_eq!(server.downloads().len(), 2);
 }
+
+#[test]
+fn a_write_that_fails_halfway_leaves_the_old_installation_and_lock_file() {
+    let (_server, root, repository) = two_calls();
+    root.get();
+    let lock = root.read(".subsoil.lock.hcl");
+    repository.commit(&[("main.tf", module("new"))]);
+    // No file may grow as large as the ballast: first in the cache, and then in the root.
+    let limited = "trap '' XFSZ; ulimit -f 40; exec \"$0\" get -update git";
+    for _ in 0..2 {
+        root.run_program("sh", &["-c", limited, env!("CARGO_BIN_EXE_subsoil")]).fails();
+        assert_whole(&root);
+        assert_eq!(root.read(".subsoil.lock.hcl"), lock);
+        root.checkout("other").run(&["get", "-update"]).succeeds();
+    }
+}
