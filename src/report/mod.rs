@@ -72,7 +72,10 @@ pub fn tally(diagnostics: &[Diagnostic]) -> String {
                 diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count();
             (count > 0).then(|| self::count(count, severity_name(severity)))
         });
-    Vec::from_iter(counts).join(" and ")
+    match &Vec::from_iter(counts)[..] {
+        [errors, warnings, notices] => format!("{errors}, {warnings} and {notices}"),
+        fewer => fewer.join(" and "),
+    }
 }
 
 /// Such as `1 file` or `2 files`.

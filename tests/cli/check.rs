@@ -157,6 +157,21 @@ fn remote_modules_are_fetched_once_and_nothing_is_written() {
 }
 
 #[test]
+fn roots_that_wait_for_a_fetch_leave_it_threads_to_run_on() {
+    let server = Server::start();
+    let mut calls = String::new();
+    for name in ["a", "b"] {
+        let repository = server.repository(name);
+        let names = Vec::from_iter((0..100).map(|index| format!("{index}.tf")));
+        repository.commit(&Vec::from_iter(names.iter().map(|file| (file.as_str(), ""))));
+        repository.tag("v1");
+        calls += &call(&repository.source("?ref=v1"), "").replace("\"m\"", &format!("{name:?}"));
+    }
+    let mut project = project(&[("x/main.tf", &calls), ("y/main.tf", &calls)]);
+    project.env("RAYON_NUM_THREADS", "1").run(&["check"]).succeeds();
+}
+
+#[test]
 fn what_get_has_cached_serves_another_root_offline() {
     let server = Server::start();
     let repository = server.repository("net");

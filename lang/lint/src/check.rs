@@ -72,9 +72,13 @@ impl Check<'_> {
                 }
                 false => !schemas.contains_key(&subject.module.dir),
             };
-            let validate =
-                |subject: &Subject| self.validate(subject, called.contains(&subject.module.dir));
-            for outcome in subjects.par_iter().filter(is_due).map(validate).collect::<Vec<_>>() {
+            let due = Vec::from_iter(subjects.iter().filter(is_due));
+            let validate = |(subject, loaded): (&&Subject, Result<Loaded, _>)| {
+                loaded.map(|loaded| {
+                    self.validate(subject, loaded, called.contains(&subject.module.dir))
+                })
+            };
+            for outcome in due.par_iter().zip(self.load(&due)).map(validate).collect::<Vec<_>>() {
                 let Ok((loaded, diagnostics)) = outcome.map_err(|failures| found.extend(failures))
                 else {
                     continue;
@@ -113,12 +117,33 @@ impl Check<'_> {
         entries.iter().flatten().any(|entry| FileKind::of(&entry.name) == Some(FileKind::Test))
     }
 
+    /// Loading may wait for a fetch, which itself needs rayon's threads. So it runs on others.
+    fn load(&self, subjects: &[&Subject]) -> Vec<Result<Loaded, Vec<Diagnostic>>> {
+        let load = |share: &[&Subject]| {
+            Vec::from_iter(
+                share.iter().map(|each| self.supplier.load(&each.module.dir, &each.settings)),
+            )
+        };
+        let mut shares =
+            subjects.chunks(subjects.len().div_ceil(rayon::current_num_threads()).max(1));
+        std::thread::scope(|scope| {
+            let own = shares.next().unwrap_or_default();
+            let others = Vec::from_iter(shares.map(|share| scope.spawn(move || load(share))));
+            let mut loaded = load(own);
+            for other in others {
+                loaded
+                    .extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            loaded
+        })
+    }
+
     fn validate(
         &self,
         Subject { module, settings }: &Subject,
+        loaded: Loaded,
         is_called: bool,
-    ) -> Result<(Loaded, Vec<Diagnostic>), Vec<Diagnostic>> {
-        let loaded = self.supplier.load(&module.dir, settings)?;
+    ) -> (Loaded, Vec<Diagnostic>) {
         let check = |library| {
             let options = CheckOptions { library, ..CheckOptions::default() };
             Checker::new(self.workspace, &loaded.tree, &*loaded.schemas, options).check()
@@ -140,7 +165,7 @@ impl Check<'_> {
         let mut found = report.diagnostics;
         found.extend(unchecked.chain(loaded.failures.iter().cloned()));
         remove_silenced(&mut found, &self.workspace.sources, &settings.ignore);
-        Ok((loaded, found))
+        (loaded, found)
     }
 
     /// Whether a module that nothing here calls is meant to be called all the same.
