@@ -238,6 +238,9 @@ fn sarif_is_valid_by_the_published_schema() {
     project
         .write("check.json", project.run(&["check", "-offline", "-format=sarif"]).fails().stdout);
     project
-        .run_program("check-jsonschema", &["--schemafile", schema.to_str().unwrap(), "check.json"])
+        .run_program(
+            "check-jsonschema",
+            &["--regex-variant=python", "--schemafile", schema.to_str().unwrap(), "check.json"],
+        )
         .succeeds();
 }
