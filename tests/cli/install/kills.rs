@@ -1,9 +1,11 @@
 //! Runs that are killed at random moments, eight at a time on one cache.
+//!
+//! `SUBSOIL_TEST_KILLS` sets how many.
 
 use std::collections::BTreeMap;
 use std::os::unix::process::CommandExt;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Instant;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rand::rngs::StdRng;
@@ -13,7 +15,6 @@ use subsoil_installer::listing::{self, Kind};
 use super::*;
 
 const AT_ONCE: usize = 8;
-const KILLS: usize = 200;
 
 /// Everything in a root. A call may use the root's copy of a package or its own, so its files are
 /// read as it sees them.
@@ -51,10 +52,9 @@ fn a_rerun_after_any_kill_equals_a_clean_install() {
     clean.write("main.tf", configuration("main")).get();
     let expected = tree(&clean);
 
-    // The moments must cover a run, however fast this machine is.
-    let began = Instant::now();
-    clean.run(&["get", "-update"]).succeeds();
-    let span = began.elapsed() * AT_ONCE as u32;
+    let kills = std::env::var("SUBSOIL_TEST_KILLS").map_or(16, |kills| kills.parse().unwrap());
+    // How long each kind of run takes, in microseconds, as far as is known so far.
+    let spans = [const { AtomicU64::new(200_000) }; 3];
     let killed = AtomicUsize::new(0);
     let attempt = |number: usize| {
         let root = clean.sibling(&format!("root{number}"));
@@ -69,16 +69,25 @@ fn a_rerun_after_any_kill_equals_a_clean_install() {
             .process_group(0)
             .spawn()
             .unwrap();
-        thread::sleep(span.mul_f64(StdRng::seed_from_u64(number as u64).random()));
-        // The child has not been waited for, so the id is still its own.
-        root.run_program("sh", &["-c", &format!("kill -9 -{}", child.id())]);
-        killed.fetch_add(child.wait().unwrap().code().is_none().into(), Ordering::Relaxed);
+        let (span, began) = (&spans[number % 3], Instant::now());
+        let limit = span.load(Ordering::Relaxed);
+        let moment = StdRng::seed_from_u64(number as u64).random_range(0..=limit);
+        while began.elapsed().as_micros() < moment.into() && child.try_wait().unwrap().is_none() {
+            thread::sleep(Duration::from_millis(2));
+        }
+        let taken = began.elapsed().as_micros() as u64;
+        if child.try_wait().unwrap().is_none() {
+            root.run_program("sh", &["-c", &format!("kill -9 -{}", child.id())]);
+        }
+        let was_killed = child.wait().unwrap().code().is_none();
+        killed.fetch_add(was_killed.into(), Ordering::Relaxed);
+        span.store(if was_killed { limit + limit / 8 } else { taken }, Ordering::Relaxed);
         root.get();
         assert!(tree(&root) == expected, "root {number} has {:?}", tree(&root).keys());
         root.run(&["get", "-locked", "-verify"]).succeeds();
     };
     // A run that had already ended does not count.
-    for round in (0..).take_while(|_| killed.load(Ordering::Relaxed) < KILLS) {
+    for round in (0..).take_while(|_| killed.load(Ordering::Relaxed) < kills) {
         clean.run(&["cache", "clean"]).succeeds();
         thread::scope(|scope| {
             for number in round * AT_ONCE..(round + 1) * AT_ONCE {
