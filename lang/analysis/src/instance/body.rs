@@ -226,6 +226,10 @@ impl<'a> Decoder<'a> {
                 .for_each(|wrong| drop(evaluator.refuse(wrong)));
         }
 
+        let is_unlabelled = group.as_ref().is_some_and(|group| group.schema.nesting != Nesting::Map);
+        if let Some(labels) = block.body.attribute("labels").filter(|_| is_unlabelled) {
+            evaluator.refuse(unsupported_argument(&labels.name, [], []));
+        }
         let Some((collection, content)) =
             block.body.value("for_each").zip(block.body.block("content"))
         else {

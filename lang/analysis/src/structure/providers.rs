@@ -35,6 +35,14 @@ impl Reader<'_> {
                 ));
             }
         }
+        for used in uses(module) {
+            let repeated = configuration(module, used).map(|config| config.block.body.attribute("for_each").is_some());
+            match (repeated, &used.key) {
+                (Some(true), None) => self.report(error(format!("`{used}` has `for_each`, so it needs a key"), used.span)),
+                (Some(false), Some(_)) => self.report(error(format!("`{used}` has no `for_each`, so it takes no key"), used.span)),
+                _ => {}
+            }
+        }
         for (name, call) in &module.calls {
             let Some(child) = checker.child(self.node, name) else { continue };
             let configures = checker.structure(child).configures_provider;
@@ -88,7 +96,8 @@ impl Reader<'_> {
             }
             let (wanted, given) =
                 (child.provider_address(&inner.name), self.module.provider_address(&outer.name));
-            if child.required_providers.contains_key(&inner.name) && !wanted.may_equal(&given) {
+            let is_wanted = child.provider_names().contains_key(&*inner.name);
+            if is_wanted && !wanted.may_equal(&given) {
                 let mismatch = error(
                     format!("The module's `{inner}` is `{wanted}`, but `{outer}` is `{given}`"),
                     outer.span,
@@ -97,9 +106,10 @@ impl Reader<'_> {
                     mismatch.with_help("Give both the same `source` in `required_providers`."),
                 );
             } else if self.checker.is_root(self.node)
-                && inner.alias.is_some()
+                && is_wanted
                 && outer.alias.is_none()
-                && !self.module.provider_names().contains_key(&*outer.name)
+                && !self.module.required_providers.contains_key(&outer.name)
+ && configuration(self.module, outer).is_none()
             {
                 let missing = error(
                     format!("This module does not declare the provider `{outer}`"),
@@ -156,10 +166,13 @@ fn expected_aliases(module: &Module) -> impl Iterator<Item = &ProviderRef> {
 
 /// The aliases that `module` uses and has no `provider` block for. Aliases are never inherited.
 fn aliases_needed(module: &Module) -> impl Iterator<Item = &ProviderRef> {
-    let passed_on =
-        module.calls.values().flat_map(|call| &call.providers).map(|passed| &passed.in_parent);
-    let used = module.resources.values().map(|resource| &resource.provider).chain(passed_on);
-    used.filter(|used| used.alias.is_some() && configuration(module, used).is_none())
+    uses(module).filter(|used| used.alias.is_some() && configuration(module, used).is_none())
+}
+
+fn uses(module: &Module) -> impl Iterator<Item = &ProviderRef> {
+    let passed = module.calls.values().flat_map(|call| &call.providers);
+    let passed = passed.map(|passed| &passed.in_parent);
+    module.resources.values().map(|resource| &resource.provider).chain(passed)
 }
 
 fn error(summary: String, span: Span) -> Diagnostic {

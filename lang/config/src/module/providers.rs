@@ -13,7 +13,7 @@ use super::{not_static, static_list, unquoted};
 use crate::codes::{
     INVALID_NAME, INVALID_PROVIDER_REQUIREMENT, MISSING_ARGUMENT, UNSUPPORTED_ARGUMENT,
 };
-use crate::shape::{other_dialect, top_level};
+use crate::shape::{other_dialect, top_level, unsupported_block};
 use crate::{Constraints, Dialect, Invalid, ProviderAddress};
 
 /// An entry of `required_providers`.
@@ -117,6 +117,8 @@ impl ProviderConfig {
             let summary = format!("A `provider` block cannot have `{}`", reserved.name);
             out.push(Diagnostic::error(UNSUPPORTED_ARGUMENT, summary).at(reserved.name.span));
         }
+        let is_reserved = |block: &mut Arc<Block>| matches!(&*block.kind, "lifecycle" | "locals") && body.block(&block.kind).is_some();
+        out.extend(config.blocks.extract_if(.., is_reserved).map(|block| unsupported_block(&block.kind, [], [])));
         let version = body.value("version").filter(|version| version.as_str().is_some());
         Self {
             name: name.clone(),
