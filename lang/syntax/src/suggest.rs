@@ -19,14 +19,19 @@ pub fn typo_distance(name: &str, candidate: &str) -> Option<usize> {
     Some(strsim::osa_distance(&fold(name), &fold(candidate))).filter(|&slips| slips <= allowed)
 }
 
-/// Matches names whose words were swapped (`topic_create`) or partly left out (`cidr`).
-/// Ranks after every typo.
+/// Matches names whose words were swapped (`topic_create`), partly left out (`cidr`) or inflected
+/// (`enable_logs` for `logs_enabled`). Ranks after every typo.
 fn word_distance(name: &str, candidate: &str) -> Option<usize> {
-    let within = |part: &str, whole: &str| {
-        part.split('_').all(|word| whole.split('_').any(|other| other == word))
+    let alike = |a: &str, b: &str| {
+        a == b || a.len().min(b.len()) >= 4 && (a.starts_with(b) || b.starts_with(a))
     };
-    (name != candidate && (within(name, candidate) || within(candidate, name)))
-        .then(|| 4 + name.len().abs_diff(candidate.len()))
+    let shared =
+        name.split('_').filter(|word| candidate.split('_').any(|other| alike(word, other))).count();
+    let counts = [name, candidate].map(|text| text.split('_').count());
+    let (fewer, more) = (counts[0].min(counts[1]), counts[0].max(counts[1]));
+    let is_close = shared * 3 > more * 2 || shared >= fewer && shared * 2 >= more;
+    (name != candidate && is_close)
+        .then(|| 4 + 8 * more.saturating_sub(shared) + name.len().abs_diff(candidate.len()))
 }
 
 /// Whether `name` is surely a slip for `meant`, rather than another name that is merely alike, as

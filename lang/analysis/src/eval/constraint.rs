@@ -26,7 +26,14 @@ impl Evaluator<'_> {
         let (name, arguments, span) = match &expr.kind {
             ExprKind::Variable(name) => (name.as_str(), None, expr.span),
             ExprKind::Call(call) => (&*call.name, Some(&call.arguments[..]), call.name.span),
-            ExprKind::String(_) => return Err(invalid("A type is written without quotes")),
+            ExprKind::String(old) => {
+                let quoted = invalid("A type is written without quotes");
+                return Err(match old.as_str() {
+                    "list" | "map" => quoted.meaning(expr.span, &format!("{old}(string)")),
+                    name if NAMES.contains(&name) => quoted.meaning(expr.span, name),
+                    _ => quoted,
+                });
+            }
             ExprKind::Error => return Ok(Type::Any),
             _ => return Err(invalid("Expected a type, such as `string` or `list(string)`")),
         };

@@ -149,6 +149,17 @@ impl Evaluator<'_> {
         self.faults.last_mut().into_iter().for_each(|fault| fault.guard = Some(Guard::Harmless));
     }
 
+    /// Records what the peers' `validate` may refuse, although plan need not.
+    pub(super) fn suspect(&mut self, diagnostic: Diagnostic) {
+        if self.pass == Pass::Typed {
+            self.fault(Proof::Value, diagnostic);
+            self.faults
+                .last_mut()
+                .into_iter()
+                .for_each(|fault| fault.guard = Some(Guard::Loop));
+        }
+    }
+
     pub fn fail<'v>(
         &mut self,
         error: &Error,

@@ -80,6 +80,8 @@ pub struct Evaluator<'a> {
     depth: usize,
     /// How many of the expressions evaluated so far were not wholly known.
     unknowns_met: usize,
+    /// How many indexes and `try` calls so far may fail, for all that is known.
+    gambles: usize,
     pub faults: Vec<Fault>,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Evaluator<'a> {
             templates: 0,
             depth: 0,
             unknowns_met: 0,
+            gambles: 0,
             faults: Vec::new(),
         }
     }
@@ -265,6 +268,11 @@ impl<'a> Evaluator<'a> {
     fn within_limits(&mut self, value: Value, span: Span) -> Value {
         let checked = limits::check(&value).map(|()| value);
         self.or_fault(checked, "This value is too large", span, [])
+    }
+
+    /// Whether everything evaluated so far was known and without fault.
+    pub fn met_only_knowns(&self) -> bool {
+        self.unknowns_met == 0 && self.faults.is_empty() && !self.environment.is_exhausted()
     }
 
     /// The faults of a value that is not used.

@@ -105,7 +105,7 @@ impl Evaluator<'_> {
 
     pub(super) fn conditional(&mut self, [condition, then, otherwise]: &[Expr; 3]) -> Value {
         let decision = self.condition(condition);
-        let mark = self.faults.len();
+        let (mark, gambles) = (self.faults.len(), self.gambles);
         let arms = [then, otherwise].map(|arm| {
             let value = self.evaluate(arm);
             let failed = self.failed_since(mark);
@@ -128,12 +128,35 @@ impl Evaluator<'_> {
         let span = then.span.to(otherwise.span);
         let is_untyped = |arm: &Arm| !arm.failed && self.is_opaque(arm.value);
         let is_vague = !decision.is_known() && (is_untyped(&yes) || is_untyped(&no));
-        let result = self.or_fault(
-            conditional(&decision, yes, no),
-            "The two results differ in type",
-            span,
-            [],
-        );
+        let result = conditional(&decision, yes, no);
+        let types = [yes, no].map(|arm| arm.value.ty());
+        let may_be_untyped =
+            self.gambles > gambles && self.pass != Pass::Peer && !self.environment.console;
+        if may_be_untyped && types[0] != types[1] && !types.contains(&Type::Any) {
+            return self.either_type(result, &types, span);
+        }
+        let result = self.or_fault(result, "The two results differ in type", span, []);
         if is_vague { Value::any().with_marks(result.marks()) } else { result }
+    }
+
+    /// An arm that fails at plan imposes no type. So in `create ? a.x[0] : data.a.x[0]` the two need
+    /// not agree, and the result may be either of them unconverted.
+    fn either_type(
+        &mut self,
+        unified: subsoil_value::Result<Value>,
+        types: &[Type; 2],
+        span: Span,
+    ) -> Value {
+        let either = Value::unknown(types[0].join(&types[1])).loosen(true);
+        match unified {
+            Ok(value) if value.is_null() => value,
+            Ok(value) => {
+                Value::unknown(either.ty().join(&value.ty())).loosen(true).with_marks(value.marks())
+            }
+            Err(error) => {
+                self.suspect(super::describe(&error, "The two results differ in type", span));
+                either
+            }
+        }
     }
 }

@@ -23,6 +23,7 @@ impl Evaluator<'_> {
                 StepKind::Attribute(name) => attribute(&value, name),
                 StepKind::Index(key) | StepKind::LegacyIndex(key) => {
                     let key = self.evaluate(key);
+                    self.gambles += usize::from(!value.is_known() || !key.is_known());
                     // The peers do not work out what the parts of a structure have in common.
                     let is_vague = self.overlooks(&key)
                         && matches!(value.ty(), Type::Tuple(_) | Type::Object(_));

@@ -49,6 +49,7 @@ impl Evaluator<'_> {
             return self
                 .fault(Proof::Value, failed.with_help("End it with a fallback that cannot fail."));
         };
+        self.gambles += 1;
         // For a warning it is enough that the result has this type whenever it is not null.
         let typed =
             candidates.iter().filter(|value| !(self.pass == Pass::Typed && value.is_null()));

@@ -195,6 +195,11 @@ impl<'a> Decoder<'a> {
             }
         }
         let schema = group.as_ref().map(|group| group.schema.block.clone());
+        let is_unlabelled =
+            group.as_ref().is_some_and(|group| group.schema.nesting != Nesting::Map);
+        if let Some(labels) = block.body.attribute("labels").filter(|_| is_dynamic && is_unlabelled) {
+            evaluator.refuse(unsupported_argument(&labels.name, [], []));
+        }
         let inner = Self { partial: false, in_block: true, ..self };
         let mut add = |evaluator: &mut Evaluator, decoder: Self, content: &Block, real: bool| {
             let fields =
@@ -226,10 +231,6 @@ impl<'a> Decoder<'a> {
                 .for_each(|wrong| drop(evaluator.refuse(wrong)));
         }
 
-        let is_unlabelled = group.as_ref().is_some_and(|group| group.schema.nesting != Nesting::Map);
-        if let Some(labels) = block.body.attribute("labels").filter(|_| is_unlabelled) {
-            evaluator.refuse(unsupported_argument(&labels.name, [], []));
-        }
         let Some((collection, content)) =
             block.body.value("for_each").zip(block.body.block("content"))
         else {

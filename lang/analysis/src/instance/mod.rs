@@ -23,7 +23,7 @@ pub use trail::Finding;
 
 use crate::codes::{EPHEMERAL_VALUE, SENSITIVE_VALUE};
 use crate::conversion::Destination;
-use crate::eval::{Evaluator, Guard, Keys, Pass, Proof, ProviderFunction, Scope};
+use crate::eval::{Evaluator, Fault, Guard, Keys, Pass, Proof, ProviderFunction, Scope};
 use crate::lazy::Lazy;
 use crate::structure::Structure;
 use crate::tree::NodeId;
@@ -46,6 +46,7 @@ pub struct Instance<'a> {
     /// So that a mistake in a block with many instances is described once.
     reported: RefCell<HashSet<(Option<Span>, bool)>>,
     met_fault: Cell<bool>,
+    constants: RefCell<Vec<Option<Value>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -53,8 +54,10 @@ pub struct Outcome {
     /// An object of the module's outputs.
     pub outputs: Value,
     pub findings: Vec<Finding>,
-    /// Whether there was any fault, even one that is no finding.
+    /// Whether there was any fault that the peers might see too, even one that is no finding.
     pub met_fault: bool,
+    /// The local values that no unknown went into, by index. Every instance has the same.
+    constants: Vec<Option<Value>>,
 }
 
 impl<'a> Instance<'a> {
@@ -80,6 +83,7 @@ impl<'a> Instance<'a> {
             findings: RefCell::default(),
             reported: RefCell::default(),
             met_fault: Cell::new(false),
+            constants: RefCell::new(vec![None; module.locals.len()]),
         }
     }
 
@@ -138,7 +142,8 @@ impl<'a> Instance<'a> {
         let outputs =
             module.outputs.iter().map(|(name, output)| (name.clone(), self.output(output)));
         let outputs = Value::object_from(outputs, Provenance { origin: None, declared: true });
-        Outcome { outputs, met_fault: self.met_fault.get(), findings: self.into_findings() }
+        let (met_fault, constants) = (self.met_fault.get(), self.constants.take());
+        Outcome { outputs, met_fault, constants, findings: self.into_findings() }
     }
 
     /// What evaluating the objects asked for so far has found.
@@ -153,7 +158,9 @@ impl<'a> Instance<'a> {
         if evaluator.faults.is_empty() {
             return;
         }
-        self.met_fault.set(true);
+        // What a branch or a `try` hides from us, it hides from the peers.
+        let is_exposed = |fault: &Fault| fault.guard <= Some(Guard::Loop);
+        self.met_fault.set(self.met_fault.get() || evaluator.faults.iter().any(is_exposed));
         if self.pass == Pass::Concrete && !(exists && self.certain) {
             evaluator.guard(0, Guard::Loop);
         }
@@ -181,8 +188,15 @@ impl<'a> Instance<'a> {
 
     fn local(&self, index: usize) -> Value {
         let evaluate = || {
+            if self.pass == Pass::Concrete
+                && !self.checker.environment.console
+                && let Some(constant) = &self.checker.typed(self.node).constants[index]
+            {
+                return constant.clone();
+            }
             let mut evaluator = self.evaluator(Keys::default());
             let value = evaluator.evaluate(&self.module.locals[index].value);
+            self.constants.borrow_mut()[index] = evaluator.met_only_knowns().then(|| value.clone());
             self.settle(evaluator, true);
             value
         };

@@ -36,10 +36,17 @@ impl Reader<'_> {
             }
         }
         for used in uses(module) {
-            let repeated = configuration(module, used).map(|config| config.block.body.attribute("for_each").is_some());
+            let repeated = configuration(module, used)
+                .map(|config| config.block.body.attribute("for_each").is_some());
             match (repeated, &used.key) {
-                (Some(true), None) => self.report(error(format!("`{used}` has `for_each`, so it needs a key"), used.span)),
-                (Some(false), Some(_)) => self.report(error(format!("`{used}` has no `for_each`, so it takes no key"), used.span)),
+                (Some(true), None) => self.report(error(
+                    format!("`{used}` has `for_each`, so it needs a key"),
+                    used.span,
+                )),
+                (Some(false), Some(_)) => self.report(error(
+                    format!("`{used}` has no `for_each`, so it takes no key"),
+                    used.span,
+                )),
                 _ => {}
             }
         }
@@ -109,7 +116,7 @@ impl Reader<'_> {
                 && is_wanted
                 && outer.alias.is_none()
                 && !self.module.required_providers.contains_key(&outer.name)
- && configuration(self.module, outer).is_none()
+                && configuration(self.module, outer).is_none()
             {
                 let missing = error(
                     format!("This module does not declare the provider `{outer}`"),

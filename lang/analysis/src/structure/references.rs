@@ -1,6 +1,6 @@
 //! Resolves one reference: that it names something, may be used here, and fits the schema.
 
-use subsoil_config::schema::Block;
+use subsoil_config::schema::{Block, Nesting};
 use subsoil_config::shape::other_dialect;
 use subsoil_config::{Dialect, Mode, Reference, ResourceAddress, Subject};
 use subsoil_syntax::ast::{Expr, Name, Step, StepKind};
@@ -250,31 +250,35 @@ impl Reader<'_> {
     }
 
     fn schema_steps(&mut self, schema: &Block, steps: &[Step], whole: Span, is_read: bool) {
-        let mut block = schema;
-        let mut checked = steps.len();
-        for (position, name) in
-            steps.iter().enumerate().filter_map(|(position, step)| Some((position, step.name()?)))
-        {
-            if let Some(nested) = block.block(name) {
-                block = &nested.block;
-                continue;
-            }
-            let attribute = block.attribute(name);
-            if let Some(message) =
-                attribute.and_then(|attribute| attribute.deprecated.as_ref()).filter(|_| is_read)
+        let nested = steps.first().and_then(Step::name).and_then(|name| schema.block(name));
+        match (nested.map(|nested| (nested.nesting, &nested.block)), steps) {
+            // The peers take any key for a list of blocks.
+            (Some((Nesting::List | Nesting::Map, inner)), [_, key, rest @ ..])
+                if key.key().is_some() =>
             {
+                return self.schema_steps(inner, rest, whole, is_read);
+            }
+            (Some((Nesting::Single | Nesting::Group, inner)), [_, rest @ ..]) => {
+                return self.schema_steps(inner, rest, whole, is_read);
+            }
+            _ => {}
+        }
+        let mut checked = steps;
+        if let Some(name) = steps.first().and_then(Step::name)
+            && let Some(attribute) = schema.attribute(name)
+        {
+            if let Some(message) = attribute.deprecated.as_ref().filter(|_| is_read) {
                 self.report(deprecated(&format!("`{name}`"), message, name.span));
             }
             // OpenTofu does not look into a nested attribute.
-            if attribute.is_some_and(|attribute| attribute.nested.is_some())
-                && self.checker.tree.options.dialect != Some(subsoil_config::Dialect::Terraform)
+            if attribute.nested.is_some()
+                && self.checker.environment.dialect != Some(Dialect::Terraform)
             {
-                checked = position + 1;
+                checked = &[];
             }
-            break;
         }
         let mut evaluator = Evaluator::literal(&self.checker.environment);
-        evaluator.traverse(Value::unknown(schema.ty().clone()), &steps[..checked], whole, is_read);
+        evaluator.traverse(Value::unknown(schema.ty().clone()), checked, whole, is_read);
         self.out.diagnostics.extend(evaluator.into_errors());
     }
 

@@ -117,8 +117,15 @@ impl ProviderConfig {
             let summary = format!("A `provider` block cannot have `{}`", reserved.name);
             out.push(Diagnostic::error(UNSUPPORTED_ARGUMENT, summary).at(reserved.name.span));
         }
-        let is_reserved = |block: &mut Arc<Block>| matches!(&*block.kind, "lifecycle" | "locals") && body.block(&block.kind).is_some();
-        out.extend(config.blocks.extract_if(.., is_reserved).map(|block| unsupported_block(&block.kind, [], [])));
+        let is_reserved = |block: &mut Arc<Block>| {
+            matches!(&*block.kind, "lifecycle" | "locals") && body.block(&block.kind).is_some()
+        };
+        out.extend(
+            config
+                .blocks
+                .extract_if(.., is_reserved)
+                .map(|block| unsupported_block(&block.kind, [], [])),
+        );
         let version = body.value("version").filter(|version| version.as_str().is_some());
         Self {
             name: name.clone(),

@@ -3,7 +3,7 @@
 mod display;
 mod join;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -246,7 +246,7 @@ impl Type {
 
 impl Facts {
     fn of<'a>(children: impl Iterator<Item = &'a Type>, content: &impl Hash) -> Self {
-        let mut hasher = DefaultHasher::new();
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
         content.hash(&mut hasher);
         let empty = Self { hash: hasher.finish(), weight: 1, depth: 1, ..Self::default() };
         children.fold(empty, Self::holding)

@@ -1,6 +1,6 @@
 //! The shared storage of a collection, with a summary of everything inside it.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -76,7 +76,7 @@ impl<T: Eq> Eq for Node<T> {}
 impl<T: Hash> Hash for Node<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(*self.hash.get_or_init(|| {
-            let mut hasher = DefaultHasher::new();
+            let mut hasher = foldhash::quality::FixedState::default().build_hasher();
             self.content.hash(&mut hasher);
             hasher.finish()
         }));
