@@ -153,10 +153,7 @@ impl Evaluator<'_> {
     pub(super) fn suspect(&mut self, diagnostic: Diagnostic) {
         if self.pass == Pass::Typed {
             self.fault(Proof::Value, diagnostic);
-            self.faults
-                .last_mut()
-                .into_iter()
-                .for_each(|fault| fault.guard = Some(Guard::Loop));
+            self.faults.last_mut().into_iter().for_each(|fault| fault.guard = Some(Guard::Loop));
         }
     }
 

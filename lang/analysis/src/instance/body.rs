@@ -197,7 +197,8 @@ impl<'a> Decoder<'a> {
         let schema = group.as_ref().map(|group| group.schema.block.clone());
         let is_unlabelled =
             group.as_ref().is_some_and(|group| group.schema.nesting != Nesting::Map);
-        if let Some(labels) = block.body.attribute("labels").filter(|_| is_dynamic && is_unlabelled) {
+        if let Some(labels) = block.body.attribute("labels").filter(|_| is_dynamic && is_unlabelled)
+        {
             evaluator.refuse(unsupported_argument(&labels.name, [], []));
         }
         let inner = Self { partial: false, in_block: true, ..self };

@@ -1,11 +1,13 @@
 //! The grammar of expressions.
 
-use chumsky::pratt::{infix, left, prefix};
+use std::iter::Peekable;
+use std::vec;
+
 use chumsky::prelude::*;
 
 use super::{Expected, Mistake, Rule, keyword, name, template};
 use crate::Span;
-use crate::TokenKind::{self, *};
+use crate::TokenKind::*;
 use crate::ast::{
     self, BinaryOperator, Call, Expr, ExprKind, For, Loop, ObjectItem, Step, StepKind,
     UnaryOperator,
@@ -53,34 +55,54 @@ pub(super) fn expression<'a>(excerpt: &'a Excerpt) -> impl Rule<'a, Expr> {
     })
 }
 
+/// Operators are read as a flat run and nested afterwards. Most operands have none, and this way
+/// finding that out takes one look, where a Pratt parser takes one for each level.
 fn operators<'a>(operand: impl Rule<'a, Expr>) -> impl Rule<'a, Expr> {
     use BinaryOperator as Op;
-    macro_rules! level {
-        ($power:literal: $($token:ident => $operator:expr),+) => {
-            infix(left($power), select! { $(TokenKind::$token => $operator),+ }, |left, op, right, _| {
-                binary(left, op, right)
-            })
-        };
-    }
-    let unary = select! { Minus => UnaryOperator::Negate, Not => UnaryOperator::Not };
-    operand.pratt((
-        prefix(7, unary, |operator, operand, extra| Expr {
+    let prefix = select! {
+        Minus = extra => (UnaryOperator::Negate, extra.span()),
+        Not = extra => (UnaryOperator::Not, extra.span()),
+    };
+    let prefixed = prefix.repeated().at_least(1).foldr(
+        operand.clone(),
+        |(operator, span): (_, Span), operand| Expr {
+            span: span.to(operand.span),
             kind: ExprKind::Unary(operator, Box::new(operand)),
-            span: extra.span(),
-        }),
-        level!(6: Star => Op::Multiply, Slash => Op::Divide, Percent => Op::Modulo),
-        level!(5: Plus => Op::Add, Minus => Op::Subtract),
-        level!(4: Less => Op::Less, LessOrEqual => Op::LessOrEqual,
-            Greater => Op::Greater, GreaterOrEqual => Op::GreaterOrEqual),
-        level!(3: Equal => Op::Equal, NotEqual => Op::NotEqual),
-        level!(2: And => Op::And),
-        level!(1: Or => Op::Or),
-    ))
+        },
+    );
+    let operand = operand.or(prefixed.boxed());
+    let infix = select! {
+        Or => (Op::Or, 1),
+        And => (Op::And, 2),
+        Equal => (Op::Equal, 3),
+        NotEqual => (Op::NotEqual, 3),
+        Less => (Op::Less, 4),
+        LessOrEqual => (Op::LessOrEqual, 4),
+        Greater => (Op::Greater, 4),
+        GreaterOrEqual => (Op::GreaterOrEqual, 4),
+        Plus => (Op::Add, 5),
+        Minus => (Op::Subtract, 5),
+        Star => (Op::Multiply, 6),
+        Slash => (Op::Divide, 6),
+        Percent => (Op::Modulo, 6),
+    };
+    let rest = infix.then(operand.clone()).repeated().collect::<Vec<_>>();
+    operand.then(rest).map(|(first, rest)| {
+        if rest.is_empty() { first } else { nest(first, &mut rest.into_iter().peekable(), 0) }
+    })
 }
 
-fn binary(left: Expr, operator: BinaryOperator, right: Expr) -> Expr {
-    let span = left.span.to(right.span);
-    Expr { kind: ExprKind::Binary(operator, Box::new([left, right])), span }
+/// An operator, how tightly it binds, and the operand after it.
+type Run = Peekable<vec::IntoIter<((BinaryOperator, u8), Expr)>>;
+
+/// Applies to `left` the next operators that bind more tightly than `power`.
+fn nest(mut left: Expr, rest: &mut Run, power: u8) -> Expr {
+    while let Some(((operator, binds), right)) = rest.next_if(|((_, binds), _)| *binds > power) {
+        let right = nest(right, rest, binds);
+        let span = left.span.to(right.span);
+        left = Expr { kind: ExprKind::Binary(operator, Box::new([left, right])), span };
+    }
+    left
 }
 
 fn number<'a>(excerpt: &'a Excerpt) -> impl Rule<'a, ExprKind> {
