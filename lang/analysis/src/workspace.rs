@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -13,6 +13,8 @@ use subsoil_config::{Dialect, File, FileKind, Module};
 use subsoil_syntax::ast::{Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, SourceFile, Sources};
 
+use crate::Interruption;
+
 /// With less text than this, parsing it takes less time than starting threads.
 const WORTH_THREADS: usize = 64 << 10;
 
@@ -20,6 +22,7 @@ const WORTH_THREADS: usize = 64 << 10;
 pub struct Workspace {
     pub files: Arc<dyn Files>,
     pub sources: Sources,
+    pub interruption: Arc<Interruption>,
     parsed: Cache<PathBuf, Arc<Slot>>,
     modules: Cache<(PathBuf, Option<Dialect>), Arc<Module>>,
 }
@@ -42,6 +45,7 @@ impl Workspace {
         Self {
             files,
             sources: Sources::default(),
+            interruption: Arc::default(),
             parsed: Cache::default(),
             modules: Cache::default(),
         }
@@ -88,6 +92,21 @@ impl Workspace {
         Ok(self.slot(path, kind)?.file())
     }
 
+    /// Drops what was read from a file, so that it is read again. It keeps its id.
+    pub fn forget(&self, file: &Path) {
+        self.parsed.lock().remove(file);
+        // Paths are clean, and comparing their bytes is far quicker than comparing their parts.
+        let parent = file.parent().map(Path::as_os_str);
+        self.modules.lock().retain(|(dir, _), _| Some(dir.as_os_str()) != parent);
+    }
+
+    /// As [`Self::forget`], for a path that may be or have been a directory.
+    pub fn forget_within(&self, path: &Path) {
+        self.forget(path);
+        self.parsed.lock().retain(|file, _| !file.starts_with(path));
+        self.modules.lock().retain(|(dir, _), _| !dir.starts_with(path));
+    }
+
     /// Keeps the literals in `secret` out of every quotation of its file.
     pub fn conceal(&self, secret: &Expr) {
         match &secret.kind {
@@ -101,6 +120,7 @@ impl Workspace {
     }
 
     fn slot(&self, path: &Path, kind: FileKind) -> Result<Arc<Slot>, Diagnostic> {
+        self.interruption.checkpoint();
         self.parsed.get(path.to_owned(), || {
             let bytes = self.files.read(path).map_err(|error| unreadable(path, &error))?;
             Ok(Arc::new(Slot {
@@ -123,12 +143,15 @@ impl<K, V> Default for Cache<K, V> {
 }
 
 impl<K: Hash + Eq, V: Clone> Cache<K, V> {
+    fn lock(&self) -> MutexGuard<'_, HashMap<K, V>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn get<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(value) = lock().get(&key) {
+        if let Some(value) = self.lock().get(&key) {
             return Ok(value.clone());
         }
         let value = make()?;
-        Ok(lock().entry(key).or_insert(value).clone())
+        Ok(self.lock().entry(key).or_insert(value).clone())
     }
 }

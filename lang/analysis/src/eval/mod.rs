@@ -92,6 +92,7 @@ impl<'a> Evaluator<'a> {
 
     /// For places such as a variable's default, which allow no references and no functions.
     pub fn literal(environment: &'a Environment<'a>) -> Self {
+        environment.workspace.interruption.checkpoint();
         Self {
             environment,
             scope: None,
