@@ -183,4 +183,8 @@ impl Packages for Installed {
     fn transfers(&self) -> bool {
         false
     }
+
+    fn version(&self, call: &RemoteCall) -> Option<Version> {
+        self.manifest.records.get(&call.key)?.version.as_ref()?.parse().ok()
+    }
 }

@@ -182,7 +182,7 @@ impl Loader<'_> {
         if sharable {
             self.shared.insert(sharing, node);
         }
-        self.link(place, call, Edge { node, source, span });
+        self.link(place, call, Edge { node, source, version: None, span });
         Ok(sharable && is_literal(call))
     }
 
@@ -254,10 +254,11 @@ impl Loader<'_> {
         self.read_ahead(located.iter().flatten().cloned());
         for ((place, call, remote), dir) in pending.into_iter().zip(located) {
             let (key, source, span) = (remote.key.clone(), remote.source.clone(), remote.span);
+            let version = packages.version(&remote);
             match dir
                 .and_then(|dir| self.descend(&place, &call, &dir, key, Some(Rc::new(remote)), span))
             {
-                Ok((node, _)) => self.link(&place, &call, Edge { node, source, span }),
+                Ok((node, _)) => self.link(&place, &call, Edge { node, source, version, span }),
                 Err(failure) => self.tree.failures.push(failure),
             }
         }

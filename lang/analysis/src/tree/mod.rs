@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 use subsoil_config::module::Table;
-use subsoil_config::{Constraints, Dialect, File, Module, ModuleSource, ProviderAddress};
+use subsoil_config::{Constraints, Dialect, File, Module, ModuleSource, ProviderAddress, Version};
 use subsoil_syntax::codes::LIMIT;
 use subsoil_syntax::{Diagnostic, Span};
 
@@ -40,6 +40,11 @@ pub trait Packages {
 
     /// Whether it may make requests. If so, it is not asked once the configuration has an error.
     fn transfers(&self) -> bool;
+
+    /// The release that a call of a registry's module has been located at.
+    fn version(&self, _: &RemoteCall) -> Option<Version> {
+        None
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -87,6 +92,8 @@ pub struct Node {
 pub struct Edge {
     pub node: NodeId,
     pub source: ModuleSource,
+    /// See [`Packages::version`].
+    pub version: Option<Version>,
     pub span: Span,
 }
 
