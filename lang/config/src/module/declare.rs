@@ -21,7 +21,7 @@ use crate::shape::{CONFIGURATION, unsupported_block};
 use crate::{Dialect, File, Mode};
 
 /// A module call could not set a variable with one of these names.
-const RESERVED_VARIABLES: [&str; 10] = [
+pub const RESERVED_VARIABLES: [&str; 10] = [
     "source",
     "version",
     "providers",

@@ -20,6 +20,7 @@ use subsoil_syntax::ast::{Attribute, Block, Expr, ExprKind, Name};
 use subsoil_syntax::{Diagnostic, Span};
 
 pub use call::{Call, PassedProvider};
+pub use declare::RESERVED_VARIABLES;
 pub use meta::{Meta, Repetition};
 pub use providers::{ProviderConfig, ProviderRef, ProviderRequirement};
 pub use refactoring::{Import, Moved, Removed};
