@@ -3,9 +3,10 @@
 //! An error is what the peers' `validate` refuses, or what plan is certain to fail on. A mistake
 //! that only the types prove is a warning.
 
+mod memory;
+
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -16,6 +17,7 @@ use subsoil_syntax::ast::Body;
 use subsoil_syntax::{Diagnostic, Span};
 use subsoil_value::Value;
 
+pub use self::memory::Memory;
 use crate::eval::{Environment, MAX_STEPS, Pass, shares_its_place};
 use crate::instance::{Instance, Outcome};
 use crate::lazy::Lazy;
@@ -26,7 +28,7 @@ use crate::{Tree, Workspace};
 /// The steps that the concrete pass may take over the whole tree. Beyond them it proves nothing more.
 const CONCRETE_STEPS: usize = 3_000_000;
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct CheckOptions {
     /// Whether root variables take the values that plan would give them, or stay unknown.
     pub with_inputs: bool,
@@ -72,9 +74,12 @@ pub struct Checker<'a> {
     schemas: &'a dyn Schemas,
     /// For each node, the first that has the same module and the same children.
     representatives: Vec<NodeId>,
-    structures: Vec<Lazy<Structure>>,
-    typed: Vec<Lazy<Outcome>>,
-    concrete: RefCell<HashMap<Invocation, Rc<Outcome>>>,
+    structures: Vec<Lazy<Arc<Structure>>>,
+    typed: Vec<Lazy<Arc<Outcome>>>,
+    peer: Vec<Lazy<Arc<Outcome>>>,
+    concrete: RefCell<HashMap<Invocation, Arc<Outcome>>>,
+    /// Concrete outcomes of an earlier check that this one has not asked for yet.
+    recalled: RefCell<HashMap<Invocation, Arc<Outcome>>>,
     providers: RefCell<HashMap<ProviderAddress, Option<Arc<dyn ProviderSchema>>>>,
     pub(crate) configured: RefCell<Vec<Configured>>,
 }
@@ -95,7 +100,9 @@ impl<'a> Checker<'a> {
             representatives: representatives(tree),
             structures: Lazy::many(count),
             typed: Lazy::many(count),
+            peer: Lazy::many(count),
             concrete: RefCell::default(),
+            recalled: RefCell::default(),
             providers: RefCell::default(),
             configured: RefCell::default(),
         }
@@ -115,12 +122,9 @@ impl<'a> Checker<'a> {
             let typed = self.typed(id);
             // The typed pass knows all that the peers know, so if it met no fault, neither do they.
             if typed.met_fault || self.options.collect_configured {
-                let peer = self
-                    .environment
-                    .with_budget(MAX_STEPS, || Instance::opaque(self, id, Pass::Peer).run());
-                peer.findings
-                    .into_iter()
-                    .for_each(|finding| findings.add(finding.node, finding.diagnostic));
+                for finding in &self.opaque(id, Pass::Peer, &self.peer).findings {
+                    findings.add(finding.node, finding.diagnostic.clone());
+                }
             }
             warnings.extend(typed.findings.iter().cloned());
         }
@@ -180,16 +184,26 @@ impl<'a> Checker<'a> {
     }
 
     pub(crate) fn structure(&self, node: NodeId) -> &Structure {
-        let read = || self.environment.with_budget(MAX_STEPS, || Structure::read(self, node));
+        let read =
+            || Arc::new(self.environment.with_budget(MAX_STEPS, || Structure::read(self, node)));
         self.structures[node.0].get(read).expect("the tree has no cycle of calls")
     }
 
     pub(crate) fn typed(&self, node: NodeId) -> &Outcome {
-        let run = || {
-            self.environment
-                .with_budget(MAX_STEPS, || Instance::opaque(self, node, Pass::Typed).run())
-        };
-        self.typed[node.0].get(run).expect("the tree has no cycle of calls")
+        self.opaque(node, Pass::Typed, &self.typed)
+    }
+
+    /// Evaluates a module for any values of its variables, unless it is among `outcomes`.
+    fn opaque<'o>(
+        &self,
+        node: NodeId,
+        pass: Pass,
+        outcomes: &'o [Lazy<Arc<Outcome>>],
+    ) -> &'o Outcome {
+        let run = || Instance::opaque(self, node, pass).run();
+        let outcome =
+            outcomes[node.0].get(|| Arc::new(self.environment.with_budget(MAX_STEPS, run)));
+        outcome.expect("the tree has no cycle of calls")
     }
 
     /// Evaluates a module with these values for its variables, unless the budget is spent.
@@ -198,15 +212,17 @@ impl<'a> Checker<'a> {
         node: NodeId,
         variables: Vec<Value>,
         certain: bool,
-    ) -> Option<Rc<Outcome>> {
+    ) -> Option<Arc<Outcome>> {
         let key = (node, variables, certain);
         if let Some(outcome) = self.concrete.borrow().get(&key) {
             return Some(outcome.clone());
         } else if self.environment.is_exhausted() {
             return None;
         }
-        let outcome =
-            Rc::new(Instance::new(self, node, Pass::Concrete, key.1.clone(), certain).run());
+        let recalled = self.recalled.borrow_mut().remove(&key);
+        let outcome = recalled.unwrap_or_else(|| {
+            Arc::new(Instance::new(self, node, Pass::Concrete, key.1.clone(), certain).run())
+        });
         self.concrete.borrow_mut().insert(key, outcome.clone());
         Some(outcome)
     }

@@ -22,6 +22,16 @@ impl<T> Lazy<T> {
         }
         self.value.get()
     }
+
+    /// The value, if it has been worked out.
+    pub fn peek(&self) -> Option<&T> {
+        self.value.get()
+    }
+
+    /// Takes a value that is known from elsewhere, if there is one.
+    pub fn offer(&self, known: Option<T>) {
+        known.into_iter().for_each(|value| _ = self.get(|| value));
+    }
 }
 
 /// Grows the stack if it runs short. Chains of references and expressions can both be very long.

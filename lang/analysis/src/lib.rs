@@ -18,13 +18,13 @@ pub mod tree;
 mod variable;
 mod workspace;
 
-pub use checker::{CheckOptions, Checker, Configured, Report};
+pub use checker::{CheckOptions, Checker, Configured, Memory, Report};
 pub use console::Console;
 pub use eval::Pass;
 pub use inputs::{Given, Inputs};
 pub use instance::Instance;
-pub use lazy::Lazy;
 pub use interruption::Interruption;
+pub use lazy::Lazy;
 pub use silence::remove_silenced;
 pub use tree::{Options, Packages, RemoteCall, Tree};
 pub use variable::Variable;
