@@ -12,7 +12,7 @@ use crate::cache::{Bucket, Cache, Key};
 
 const RECENT: Duration = Duration::from_secs(60 * 60);
 
-pub(crate) struct Answers(Bucket);
+pub(crate) struct Answers(pub Bucket);
 
 pub(crate) struct Answer<T> {
     pub value: T,
@@ -29,8 +29,12 @@ impl Answers {
         Some(Answer { value, is_recent: given.elapsed().is_ok_and(|age| age < RECENT) })
     }
 
-    /// An answer that cannot be kept is only asked for again.
+    /// An answer that cannot be kept is only asked for again. One that is no news is not written,
+    /// since each write makes an open editor check again.
     pub fn note(&self, question: Key, value: &impl Serialize) {
-        _ = self.0.write(question, &(value, SystemTime::now()));
+        let last = self.recall::<serde_json::Value>(question).filter(|last| last.is_recent);
+        if last.is_none_or(|last| serde_json::to_value(value).is_ok_and(|new| new != last.value)) {
+            _ = self.0.write(question, &(value, SystemTime::now()));
+        }
     }
 }

@@ -31,7 +31,11 @@ pub(crate) struct Pinned {
 impl Pinned {
     pub fn new(cache: &Cache, packages: Bucket) -> Self {
         let (hashes, noted, found) = Default::default();
-        Self { packages, records: cache.bucket("pins", 1), hashes, noted, found }
+        Self { packages, records: Self::records(cache), hashes, noted, found }
+    }
+
+    pub fn records(cache: &Cache) -> Bucket {
+        cache.bucket("pins", 1)
     }
 
     /// The hash of a package. One `in_cache` is read only when it enters it.
@@ -104,7 +108,7 @@ pub(crate) fn not_cached(call: &RemoteCall, pin: Option<&Pin>) -> Failure {
     let which = which.map(|which| format!(" ({which})")).unwrap_or_default();
     let detail = format!("\"{}\" needs {}{which}.", call.key, without_secrets(&call.source));
     Failure::new(codes::MODULE_NOT_INSTALLED, "This module is neither installed nor cached", detail)
-        .with_help("Run once without -offline.")
+        .with_help("Fetch it with `subsoil init`, or run once without -offline.")
 }
 
 /// Adds what a failure owes to the lock file or to `-offline`.

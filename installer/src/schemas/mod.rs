@@ -18,7 +18,8 @@ use subsoil_syntax::Diagnostic;
 
 pub use self::file::SchemaFile;
 use self::plugin::Plugin;
-use self::stored::{Store, Stored};
+pub(crate) use self::stored::Store;
+use self::stored::Stored;
 use crate::cache::Cache;
 use crate::parallel;
 use crate::providers::Provider;

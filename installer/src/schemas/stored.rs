@@ -17,7 +17,7 @@ use super::format::{self, Contents, Header, Index, Names, Offset};
 use crate::cache::{Bucket, Cache, Key, open_used, write_atomically};
 
 /// The cached schemas. Each is one file, which is replaced as a whole if it is damaged.
-pub struct Store(Bucket);
+pub struct Store(pub Bucket);
 
 impl Store {
     pub fn new(cache: &Cache) -> Self {

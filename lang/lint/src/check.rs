@@ -9,11 +9,13 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use subsoil_analysis::codes::CONSTANT_COMPARISON;
-use subsoil_analysis::{CheckOptions, Checker, Inputs, Options, Tree, Workspace, remove_silenced};
+use subsoil_analysis::{
+    CheckOptions, Checker, Inputs, Memory, Options, Tree, Workspace, remove_silenced,
+};
 use subsoil_config::schema::{NoSchemas, Schemas};
 use subsoil_config::settings::{Settings, unreadable};
 use subsoil_config::{File, FileKind, Module, files};
-use subsoil_syntax::{Diagnostic, Fix, Severity, format};
+use subsoil_syntax::{Diagnostic, Fix, Severity, Sources, format};
 
 use crate::calls::{is_plainly_root, local_calls};
 use crate::codes::{UNCHECKED, UNFORMATTED};
@@ -41,8 +43,18 @@ pub struct Loaded {
 pub struct Check<'a> {
     pub workspace: &'a Workspace,
     pub supplier: &'a dyn Supplier,
+    /// Where a project ends that is in no repository: the working directory, or the open folder.
+    pub top: PathBuf,
     /// Where `.tflint.hcl` is sought if the repository has none.
     pub home: Option<PathBuf>,
+}
+
+/// What [`Check::module`] found.
+#[derive(Default)]
+pub struct Checked {
+    pub loaded: Option<Loaded>,
+    pub validated: Vec<Diagnostic>,
+    pub linted: Vec<Diagnostic>,
 }
 
 /// A module that was asked for.
@@ -68,14 +80,17 @@ impl Check<'_> {
         for is_first in [true, false] {
             let is_due = |subject: &&Subject| match is_first {
                 true => {
-                    !called.contains(&subject.module.dir) || self.has_tests(&subject.module.dir)
+                    !called.contains(&subject.module.dir)
+                        || has_tests(self.workspace, &subject.module.dir)
                 }
                 false => !schemas.contains_key(&subject.module.dir),
             };
             let due = Vec::from_iter(subjects.iter().filter(is_due));
             let validate = |(subject, loaded): (&&Subject, Result<Loaded, _>)| {
                 loaded.map(|loaded| {
-                    self.validate(subject, loaded, called.contains(&subject.module.dir))
+                    let is_called = called.contains(&subject.module.dir);
+                    let found = self.validate(subject, &loaded, is_called, &mut Memory::default());
+                    (loaded, found)
                 })
             };
             for outcome in due.par_iter().zip(self.load(&due)).map(validate).collect::<Vec<_>>() {
@@ -96,25 +111,32 @@ impl Check<'_> {
         found.par_extend(subjects.par_iter().flat_map_iter(lint));
         found.par_extend(files.par_iter().flat_map_iter(|path| self.format(path)));
 
-        // Where the checker and a rule say the same, the rule has the fix.
-        let compared =
-            found.iter().filter(|each| each.code == &terraform_empty_list_equality::RULE.code);
-        let compared = HashSet::from_iter(compared.map(|each| each.span));
-        found.retain(|each| each.code != CONSTANT_COMPARISON || !compared.contains(&each.span));
-        tidy(&mut found, &self.workspace.sources);
+        merge(&mut found, &self.workspace.sources);
         found
+    }
+
+    /// The share of one module in [`Self::run`], for an editor that keeps those of the others.
+    pub fn module(&self, dir: &Path, is_called: bool, memory: &mut Memory) -> Checked {
+        let subject = &match self.open(dir) {
+            Ok(subject) => subject,
+            Err(linted) => return Checked { linted, ..Checked::default() },
+        };
+        let loaded = self.supplier.load(dir, &subject.settings);
+        let (validated, linted) = rayon::join(
+            || {
+                loaded
+                    .as_ref()
+                    .map_or_else(Clone::clone, |it| self.validate(subject, it, is_called, memory))
+            },
+            || self.lint(subject, loaded.as_ref().map_or(&NoSchemas, |it| &*it.schemas)),
+        );
+        Checked { loaded: loaded.ok(), validated, linted }
     }
 
     fn open(&self, dir: &Path) -> Result<Subject, Vec<Diagnostic>> {
         let settings = self.supplier.settings(dir)?;
         let module = self.workspace.module(dir, settings.dialect);
         Ok(Subject { module: module.map_err(|error| vec![unreadable(dir, &error)])?, settings })
-    }
-
-    fn has_tests(&self, dir: &Path) -> bool {
-        let entries =
-            [dir, &dir.join("tests")].map(|dir| self.workspace.files.list(dir).unwrap_or_default());
-        entries.iter().flatten().any(|entry| FileKind::of(&entry.name) == Some(FileKind::Test))
     }
 
     /// Loading may wait for a fetch, which itself needs rayon's threads. So it runs on others.
@@ -141,12 +163,14 @@ impl Check<'_> {
     fn validate(
         &self,
         Subject { module, settings }: &Subject,
-        loaded: Loaded,
+        loaded: &Loaded,
         is_called: bool,
-    ) -> (Loaded, Vec<Diagnostic>) {
-        let check = |library| {
+        memory: &mut Memory,
+    ) -> Vec<Diagnostic> {
+        let mut check = |library| {
             let options = CheckOptions { library, ..CheckOptions::default() };
-            Checker::new(self.workspace, &loaded.tree, &*loaded.schemas, options).check()
+            Checker::new(self.workspace, &loaded.tree, &*loaded.schemas, options)
+                .check_again(memory)
         };
         let library = is_called || !is_plainly_root(module) && self.looks_like_library(module);
         let mut report = check(library);
@@ -165,7 +189,7 @@ impl Check<'_> {
         let mut found = report.diagnostics;
         found.extend(unchecked.chain(loaded.failures.iter().cloned()));
         remove_silenced(&mut found, &self.workspace.sources, &settings.ignore);
-        (loaded, found)
+        found
     }
 
     /// Whether a module that nothing here calls is meant to be called all the same.
@@ -178,12 +202,12 @@ impl Check<'_> {
     }
 
     /// `dir` and each directory above it, up to the top of its repository. Outside one, they end
-    /// at the working directory.
+    /// at [`Self::top`].
     fn within_repository(&self, dir: &Path) -> Vec<PathBuf> {
         let mut above = files::upwards(&*self.workspace.files, dir);
         let top =
             above.iter().position(|dir| self.workspace.files.is_dir(&dir.join(".git")).is_ok());
-        above.truncate(1 + top.or(above.iter().position(|dir| dir == ".")).unwrap_or(0));
+        above.truncate(1 + top.or(above.iter().position(|dir| *dir == self.top)).unwrap_or(0));
         above
     }
 
@@ -212,7 +236,7 @@ impl Check<'_> {
         found
     }
 
-    fn format(&self, path: &Path) -> Vec<Diagnostic> {
+    pub fn format(&self, path: &Path) -> Vec<Diagnostic> {
         let kind = FileKind::of_path(path).unwrap_or(FileKind::Test);
         let file = match self.workspace.file(path, kind) {
             Ok(file) => file,
@@ -234,6 +258,23 @@ impl Check<'_> {
         }
         found
     }
+}
+
+/// Whether the module in `dir` has tests, and so is validated in its own right even if it is called.
+pub fn has_tests(workspace: &Workspace, dir: &Path) -> bool {
+    let entries =
+        [dir, &dir.join("tests")].map(|dir| workspace.files.list(dir).unwrap_or_default());
+    entries.iter().flatten().any(|entry| FileKind::of(&entry.name) == Some(FileKind::Test))
+}
+
+/// Puts the findings of several modules in order of place, each once.
+pub fn merge(found: &mut Vec<Diagnostic>, sources: &Sources) {
+    // Where the checker and a rule say the same, the rule has the fix.
+    let compared =
+        found.iter().filter(|each| each.code == &terraform_empty_list_equality::RULE.code);
+    let compared = HashSet::from_iter(compared.map(|each| each.span));
+    found.retain(|each| each.code != CONSTANT_COMPARISON || !compared.contains(&each.span));
+    tidy(found, sources);
 }
 
 /// Points at the first byte that formatting changes.

@@ -17,7 +17,7 @@ mod rules;
 mod secrets;
 
 pub use calls::{LocalModules, is_plainly_root, local_calls};
-pub use check::{Check, Loaded, Supplier};
+pub use check::{Check, Checked, Loaded, Supplier, has_tests, merge};
 pub use config::{CONFIG_FILES, Config, Selection};
 pub use lint::{Linter, tidy};
 pub use rule::{Group, Rule};

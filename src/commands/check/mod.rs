@@ -1,7 +1,7 @@
 //! `subsoil check`
 
 mod changed;
-mod supply;
+pub mod supply;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -10,14 +10,13 @@ use subsoil_lint::codes::UNFORMATTED;
 use subsoil_lint::{Check, Rule, tidy};
 use subsoil_syntax::{Diagnostic, Severity};
 
-use self::supply::{Remote, Supply};
+use self::supply::{Effort, Remote, Supply, SupplyFlags};
 use super::cache;
 use crate::discovery::{Discovered, Ignored};
 use crate::findings::{self, FixFlags};
 use crate::progress::Transfers;
-use crate::project::{Context, Failure, TreeFlags};
+use crate::project::{Context, Failure};
 use crate::report::{self, Format, Stream, Validation};
-use crate::schemas::SchemaFlags;
 
 #[derive(clap::Args)]
 pub struct Flags {
@@ -49,10 +48,7 @@ pub struct Flags {
     minimum_failure_severity: Option<Severity>,
 
     #[command(flatten)]
-    tree: TreeFlags,
-
-    #[command(flatten)]
-    schemas: SchemaFlags,
+    supply: SupplyFlags,
 }
 
 pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
@@ -71,12 +67,13 @@ pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
     let (cache, transfers) = (cache()?, Transfers::default());
     let progress = |progress: subsoil_installer::Progress| transfers.show(progress);
     let registries = supply::registries(context, flags.offline);
-    let remote = Remote::new(&cache, &registries, &progress, flags)?;
+    let effort = if flags.offline { Effort::Offline } else { Effort::Fetch };
+    let remote = Remote::new(&cache, &registries, &progress, &flags.supply, effort)?;
     let may_change = |path: &Path| files.binary_search_by(|file| file.as_path().cmp(path)).is_ok();
     let fixed = findings::find_and_fix(context, &flags.fixing, &paths, may_change, |context| {
         let (workspace, supplier) = (&context.workspace, &Supply::new(context, &remote, &paths));
-        let mut found =
-            Check { workspace, supplier, home: std::env::home_dir() }.run(&dirs, &files);
+        let mut found = Check { workspace, supplier, top: ".".into(), home: std::env::home_dir() }
+            .run(&dirs, &files);
         found.extend_from_slice(&discovered.failures);
         tidy(&mut found, &workspace.sources);
         found

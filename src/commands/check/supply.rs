@@ -1,11 +1,11 @@
-//! Remote modules and provider schemas for `check`, from the cache and with no `init`.
+//! Remote modules and provider schemas for `check` and the editor, from the cache and with no `init`.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use subsoil_analysis::Tree;
 use subsoil_analysis::tree::Requirement;
+use subsoil_analysis::{Packages, Tree, Workspace};
 use subsoil_config::schema::{ProviderSchema, Schemas};
 use subsoil_config::settings::Settings;
 use subsoil_config::{Dialect, ProviderAddress};
@@ -17,9 +17,28 @@ use subsoil_lint::{Loaded, Supplier, local_calls};
 use subsoil_registry::{Memo, Registry};
 use subsoil_syntax::Diagnostic;
 
-use super::Flags;
 use crate::discovery::surroundings;
-use crate::project::{Context, Failure};
+use crate::project::{Context, Failure, TreeFlags};
+use crate::schemas::SchemaFlags;
+
+#[derive(clap::Args)]
+pub struct SupplyFlags {
+    #[command(flatten)]
+    tree: TreeFlags,
+
+    #[command(flatten)]
+    schemas: SchemaFlags,
+}
+
+/// What may be done to get something that the cache lacks.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Effort {
+    Fetch,
+    /// Providers that are on this machine may be run.
+    Offline,
+    /// Nothing, as in an editor that has merely opened a folder.
+    None,
+}
 
 /// The modules of one repository may differ in dialect, and so in their default registry.
 const DIALECTS: [Option<Dialect>; 3] = [None, Some(Dialect::Terraform), Some(Dialect::OpenTofu)];
@@ -35,7 +54,8 @@ pub fn registries(context: &Context, offline: bool) -> [Registry; 3] {
 pub struct Remote<'a> {
     cache: &'a Cache,
     progress: &'a (dyn Fn(Progress) + Sync),
-    flags: &'a Flags,
+    flags: &'a SupplyFlags,
+    effort: Effort,
     /// For each of [`DIALECTS`].
     clients: [(&'a Registry, Mutex<Resolver<'a>>); 3],
     schema_files: Vec<SchemaFile>,
@@ -48,7 +68,8 @@ impl<'a> Remote<'a> {
         cache: &'a Cache,
         registries: &'a [Registry; 3],
         progress: &'a (dyn Fn(Progress) + Sync),
-        flags: &'a Flags,
+        flags: &'a SupplyFlags,
+        effort: Effort,
     ) -> Result<Self, Diagnostic> {
         let client =
             |registry| (registry, Mutex::new(Resolver::new(cache, registry, false, progress)));
@@ -56,10 +77,78 @@ impl<'a> Remote<'a> {
             cache,
             progress,
             flags,
+            effort,
             clients: registries.each_ref().map(client),
             schema_files: flags.schemas.read(cache).collect::<Result<_, _>>()?,
             schemas: Memo::default(),
         })
+    }
+
+    pub fn packages(&self, root: &Path, settings: &Settings) -> AtHand<'_, 'a> {
+        AtHand::new(root, &self.client(settings).1, self.effort != Effort::Fetch)
+    }
+
+    pub fn tree(
+        &self,
+        context: &Context,
+        dir: &Path,
+        settings: &Settings,
+        packages: &mut dyn Packages,
+    ) -> Result<Tree, Vec<Diagnostic>> {
+        let options =
+            context.tree_options(dir, settings, &self.flags.tree).map_err(|failure| failure.0)?;
+        Tree::load(&context.workspace, dir, options, packages).map_err(|failure| vec![failure])
+    }
+
+    pub fn with_schemas(&self, context: &Context, tree: Tree, settings: &Settings) -> Loaded {
+        let ((registry, _), mut requirements) =
+            (self.client(settings), tree.provider_requirements());
+        let given = self.supply(&[], &self.schema_files, &requirements);
+        requirements.retain(|requirement| given.provider(&requirement.address).is_none());
+
+        let (sources, options) = (
+            &context.workspace.sources,
+            providers::Options { reuse_answers: true, ..Default::default() },
+        );
+        let resolved = match Providers::new(
+            &tree.root().dir,
+            registry,
+            self.cache,
+            sources,
+            options,
+            self.progress,
+        ) {
+            Ok(providers) => providers.resolve(&requirements),
+            Err(failure) => vec![Err(failure)],
+        };
+        let (mut fetched, mut failures) = (Vec::new(), Vec::new());
+        for provider in resolved {
+            match provider {
+                Ok(provider) => {
+                    let schemas = self.schema_of(&provider);
+                    failures.extend(schemas.failures());
+                    fetched.extend(
+                        schemas
+                            .provider(&provider.address)
+                            .map(|schema| (provider.address, schema)),
+                    );
+                }
+                // The check then says that the provider went unchecked.
+                Err(failure)
+                    if self.effort != Effort::Fetch && failure.code == codes::FETCH_FAILED => {}
+                // The network fails alike for every root, which is said once.
+                Err(failure) if failure.code == codes::FETCH_FAILED => {
+                    failures.push(failure.at(None))
+                }
+                Err(failure) => failures.push(failure),
+            }
+        }
+        Loaded { tree, schemas: Arc::new(TreeSchemas { given, fetched }), failures }
+    }
+
+    fn client(&self, settings: &Settings) -> &(&'a Registry, Mutex<Resolver<'a>>) {
+        &self.clients
+            [DIALECTS.iter().position(|dialect| *dialect == settings.dialect).unwrap_or_default()]
     }
 
     fn supply(
@@ -68,8 +157,8 @@ impl<'a> Remote<'a> {
         files: &[SchemaFile],
         requirements: &[Requirement],
     ) -> RootSchemas {
-        schemas::Supply { cache: self.cache, installed, files, running: Running::IfNeeded }
-            .schemas(requirements)
+        let running = if self.effort == Effort::None { Running::Never } else { Running::IfNeeded };
+        schemas::Supply { cache: self.cache, installed, files, running }.schemas(requirements)
     }
 
     fn schema_of(&self, provider: &Provider) -> Arc<RootSchemas> {
@@ -96,50 +185,6 @@ impl<'r, 'a> Supply<'r, 'a> {
     pub fn new(context: &'r Context, remote: &'r Remote<'a>, paths: &'r [PathBuf]) -> Self {
         Self { context, remote, paths, called: OnceLock::new() }
     }
-
-    fn schemas(&self, tree: &Tree, registry: &Registry) -> (TreeSchemas, Vec<Diagnostic>) {
-        let (remote, mut requirements) = (self.remote, tree.provider_requirements());
-        let given = remote.supply(&[], &remote.schema_files, &requirements);
-        requirements.retain(|requirement| given.provider(&requirement.address).is_none());
-
-        let (sources, options) = (
-            &self.context.workspace.sources,
-            providers::Options { reuse_answers: true, ..Default::default() },
-        );
-        let resolved = match Providers::new(
-            &tree.root().dir,
-            registry,
-            remote.cache,
-            sources,
-            options,
-            remote.progress,
-        ) {
-            Ok(providers) => providers.resolve(&requirements),
-            Err(failure) => vec![Err(failure)],
-        };
-        let (mut fetched, mut failures) = (Vec::new(), Vec::new());
-        for provider in resolved {
-            match provider {
-                Ok(provider) => {
-                    let schemas = remote.schema_of(&provider);
-                    failures.extend(schemas.failures());
-                    fetched.extend(
-                        schemas
-                            .provider(&provider.address)
-                            .map(|schema| (provider.address, schema)),
-                    );
-                }
-                // The check then says that the provider went unchecked.
-                Err(failure) if remote.flags.offline && failure.code == codes::FETCH_FAILED => {}
-                // The network fails alike for every root, which is said once.
-                Err(failure) if failure.code == codes::FETCH_FAILED => {
-                    failures.push(failure.at(None))
-                }
-                Err(failure) => failures.push(failure),
-            }
-        }
-        (TreeSchemas { given, fetched }, failures)
-    }
 }
 
 impl Supplier for Supply<'_, '_> {
@@ -148,32 +193,32 @@ impl Supplier for Supply<'_, '_> {
     }
 
     fn load(&self, dir: &Path, settings: &Settings) -> Result<Loaded, Vec<Diagnostic>> {
-        let flags = self.remote.flags;
-        let client =
-            DIALECTS.iter().position(|dialect| *dialect == settings.dialect).unwrap_or_default();
-        let (registry, resolver) = &self.remote.clients[client];
-        let options =
-            self.context.tree_options(dir, settings, &flags.tree).map_err(|failure| failure.0)?;
-        let packages = &mut AtHand::new(dir, resolver, flags.offline);
-        let tree = Tree::load(&self.context.workspace, dir, options, packages)
-            .map_err(|failure| vec![failure])?;
-        let (schemas, failures) = self.schemas(&tree, registry);
-        Ok(Loaded { tree, schemas: Arc::new(schemas), failures })
+        let (context, remote) = (self.context, self.remote);
+        let tree = remote.tree(context, dir, settings, &mut remote.packages(dir, settings))?;
+        Ok(remote.with_schemas(context, tree, settings))
     }
 
     fn has_caller(&self, dir: &Path) -> bool {
-        let workspace = &self.context.workspace;
-        let real = |dir: &Path| workspace.files.canonical(dir).ok();
-        // Not `get_or_init`: parsing may run another root's check on this thread, which asks again.
-        if self.called.get().is_none() {
-            let modules = Vec::from_iter(
-                surroundings(self.paths).iter().flat_map(|dir| workspace.module(dir, None)),
-            );
-            let calls = modules.iter().flat_map(|module| local_calls(module));
-            _ = self.called.set(calls.filter_map(|(callee, _)| real(&callee)).collect());
-        }
-        self.called.get().zip(real(dir)).is_some_and(|(called, dir)| called.contains(&dir))
+        has_caller(&self.context.workspace, &self.called, || surroundings(self.paths), dir)
     }
+}
+
+/// Whether a module in one of the `project`'s directories calls the one in `dir`. `called` keeps
+/// the answer for all of them.
+pub fn has_caller(
+    workspace: &Workspace,
+    called: &OnceLock<HashSet<PathBuf>>,
+    project: impl FnOnce() -> Vec<PathBuf>,
+    dir: &Path,
+) -> bool {
+    let real = |dir: &Path| workspace.files.canonical(dir).ok();
+    // Not `get_or_init`: parsing may run another root's check on this thread, which asks again.
+    if called.get().is_none() {
+        let modules = Vec::from_iter(project().iter().flat_map(|dir| workspace.module(dir, None)));
+        let calls = modules.iter().flat_map(|module| local_calls(module));
+        _ = called.set(calls.filter_map(|(callee, _)| real(&callee)).collect());
+    }
+    called.get().zip(real(dir)).is_some_and(|(called, dir)| called.contains(&dir))
 }
 
 struct TreeSchemas {
