@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod discovery;
 mod findings;
+mod lsp;
 mod progress;
 mod project;
 mod report;

@@ -1,13 +1,14 @@
 //! One file for each command.
 
 mod cache;
-mod check;
+pub mod check;
 mod console;
 mod explain;
 mod fmt;
 mod get;
 mod init;
 mod lint;
+mod lsp;
 mod registry;
 mod roots;
 mod validate;
@@ -41,6 +42,8 @@ pub enum Command {
     /// Look at the cache, or remove from it
     #[command(subcommand)]
     Cache(cache::Action),
+    /// Serve an editor, on standard input and output
+    Lsp(lsp::Flags),
     /// Print the version
     Version,
 }
@@ -58,6 +61,7 @@ impl Command {
             Self::Lint(flags) => Ok(lint::run(context, &flags)),
             Self::Explain(flags) => Ok(explain::run(&flags)),
             Self::Cache(action) => cache::run(&action),
+            Self::Lsp(flags) => lsp::run(context, flags),
             Self::Version => {
                 Stream::Stdout.write(concat!("subsoil ", env!("CARGO_PKG_VERSION"), "\n"));
                 Ok(ExitCode::SUCCESS)

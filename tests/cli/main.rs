@@ -5,6 +5,7 @@ mod console;
 mod fmt;
 mod install;
 mod lint;
+mod lsp;
 mod providers;
 mod registry;
 #[cfg(unix)]

@@ -62,12 +62,7 @@ impl Document<'_> {
             "variable" => self.hover_variable(label, span),
             "output" => {
                 let output = module.outputs.get(&label.text)?;
-                let is_set = |flag| {
-                    output.argument(flag).is_some_and(|flag| flag.kind != ExprKind::Bool(false))
-                };
-                let marks = if is_set("sensitive") { Marks::SENSITIVE } else { Marks::NONE }
-                    | if is_set("ephemeral") { Marks::EPHEMERAL } else { Marks::NONE };
-                let value = self.best(trail, output.argument("value")?).with_marks(marks);
+                let value = self.best(trail, output.argument("value")?).with_marks(marks_of(block));
                 let code = typed(&format!("output.{label}"), &value);
                 Some(Hover { span, code, doc: description(output) })
             }
@@ -139,13 +134,28 @@ impl Document<'_> {
 
     /// The value that plan is sure to find, or else what the types say.
     fn best(&self, trail: &Trail, expr: &Expr) -> Value {
-        let typed = self.evaluate(trail, expr, Pass::Typed);
+        // The parts of a secret are as secret as the whole.
+        let is_marking = |outer: &&Expr| matches!(&outer.kind, ExprKind::Call(call) if call.name.text == "sensitive");
+        let mut marks = trail.blocks.first().map_or(Marks::NONE, |top| marks_of(top));
+        if trail.exprs.iter().any(is_marking) {
+            marks |= Marks::SENSITIVE;
+        }
+        let typed = self.evaluate(trail, expr, Pass::Typed).with_marks(marks);
         if typed.is_wholly_known() {
             return typed;
         }
-        let planned = self.evaluate(trail, expr, Pass::Concrete);
+        let planned = self.evaluate(trail, expr, Pass::Concrete).with_marks(marks);
         if planned.is_wholly_known() { planned } else { typed }
     }
+}
+
+/// The marks that a variable or an output declares. A flag that is not plainly off counts.
+fn marks_of(block: &Block) -> Marks {
+    let is_set =
+        |flag| block.body.value(flag).is_some_and(|flag| flag.kind != ExprKind::Bool(false));
+    let flags = [("sensitive", Marks::SENSITIVE), ("ephemeral", Marks::EPHEMERAL)].into_iter();
+    let declares = matches!(&*block.kind, "variable" | "output");
+    flags.filter(|(flag, _)| declares && is_set(flag)).map(|(_, mark)| mark).collect()
 }
 
 fn typed(name: &str, value: &Value) -> String {

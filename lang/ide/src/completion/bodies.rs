@@ -83,7 +83,11 @@ impl Document<'_> {
                 let schema = self.contents(&self.trail(line as u32).blocks).schema;
                 schema.iter().flat_map(|of| of.block.block_names()).map(Into::into).collect()
             }
-            _ => return (is_identifier(kind) && kind != "in" && kind != "if").then(Vec::new),
+            // Any other label is the author's to choose.
+            _ => {
+                let first = kind.split_once(" \"").map_or(kind, |(first, _)| first);
+                return (is_identifier(first) && !kind.contains(['=', '$'])).then(Vec::new);
+            }
         };
         names.sort();
         names.dedup();
