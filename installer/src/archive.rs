@@ -11,6 +11,7 @@ use subsoil_registry::Url;
 use crate::cache::Key;
 use crate::checksum::{Algorithm, Checksum};
 use crate::failure::{Failure, Result};
+use crate::getters::Store;
 use crate::package::Package;
 use crate::query;
 use crate::resolver::Fetcher;
@@ -23,6 +24,8 @@ pub(crate) struct Archive {
     checksum: Option<String>,
     /// The registry release that this is. Its URL may be signed anew for each request.
     pub release: Option<Key>,
+    /// The bucket that it is in, whose requests are signed.
+    pub store: Option<Box<Store>>,
 }
 
 /// What the cache remembers of an archive's last download.
@@ -43,7 +46,7 @@ impl Archive {
             Some("false" | "0") => None,
             Some(kind) => Some(Format::named(kind)?),
         };
-        Ok(format.map(|format| Self { url, format, checksum, release: None }))
+        Ok(format.map(|format| Self { url, format, checksum, release: None, store: None }))
     }
 
     /// A file on this machine is read again each time.
@@ -93,7 +96,13 @@ impl Archive {
         if let Some((etag, _)) = &known {
             request = request.header("If-None-Match", etag);
         }
-        let reply = request.save(&mut file, |_, _| {}).map_err(download_failed)?;
+        if let Some(store) = &self.store {
+            request = request.credentials(store.sign(fetcher, &self.url)?);
+        }
+        let reply = request.save(&mut file, |_, _| {}).map_err(|error| match &self.store {
+            Some(store) => store.explain(fetcher, error),
+            None => download_failed(error),
+        })?;
         if let (304, Some((_, package))) = (reply.status, known) {
             return Ok(package);
         }

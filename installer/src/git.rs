@@ -75,6 +75,14 @@ pub(crate) fn fetch(
     repository.packages(revisions).unwrap_or_else(|failure| vec![Err(failure); revisions.len()])
 }
 
+/// The names of the tags in the repository at `url`.
+pub(crate) fn tags(settings: &Settings, url: &str) -> Result<Vec<String>> {
+    let remote = Address::parse(url)?.remote;
+    let refs = Transport::new(&remote, settings)?.list_refs(false)?;
+    let names = refs.lines().filter_map(|line| Some(line.split_once("\trefs/tags/")?.1));
+    Ok(names.filter(|name| !name.ends_with("^{}")).map(str::to_owned).collect())
+}
+
 struct Repository<'a> {
     fetcher: &'a Fetcher<'a>,
     remote: &'a Remote,

@@ -155,6 +155,12 @@ impl Installed {
         })
     }
 
+    /// The version that is installed for a registry call, whether or not the call still allows it.
+    pub(crate) fn version(&self, call: &RemoteCall) -> Option<Version> {
+        let record = self.manifest.records.get(&call.key).filter(|it| it.is_from(&call.source))?;
+        record.version.as_ref()?.parse().ok()
+    }
+
     fn directory(&self, call: &RemoteCall) -> Result<PathBuf, Diagnostic> {
         let (summary, detail) = match self.manifest.find(&self.modules, call) {
             Ok(record) => return Ok(self.modules.in_root(&record.dir)),

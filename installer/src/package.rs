@@ -16,7 +16,7 @@ pub struct Package {
     pub items: Vec<Item>,
     /// Whether this run had to transfer it.
     pub fetched: bool,
-    /// For a package from git.
+    /// For a package from git or Mercurial.
     pub commit: Option<String>,
 }
 

@@ -7,6 +7,7 @@ pub mod codes;
 pub(crate) mod digest;
 mod installed;
 mod lock_file;
+mod mirror;
 mod placement;
 mod selection;
 mod sources;

@@ -22,7 +22,7 @@ use crate::failure::{Failure, Result};
 use crate::lock_file::Pin;
 use crate::package::{Package, find_subdir};
 use crate::pinned::{Pinned, changed, explain, not_cached};
-use crate::{codes, git, listing, parallel, query};
+use crate::{codes, getters, git, listing, parallel, query};
 
 const MAX_INDIRECTIONS: usize = 10;
 
@@ -82,6 +82,7 @@ pub(crate) struct Fetcher<'a> {
     pub packages: Bucket,
     pub repositories: Bucket,
     pub downloads: Bucket,
+    pub signers: getters::Signers,
     /// Whether to ask again where a registry's release is.
     pub update: bool,
     pub began: SystemTime,
@@ -110,9 +111,10 @@ impl Fetcher<'_> {
 
 /// What has to be fetched.
 #[derive(Clone, PartialEq, Eq, Hash)]
-enum Target {
+pub(crate) enum Target {
     Git(git::Address),
     Archive(Archive),
+    Other(getters::Address),
     Directory(PathBuf),
 }
 
@@ -178,6 +180,7 @@ impl<'a> Resolver<'a> {
             packages: cache.bucket("packages", 1),
             repositories: cache.bucket("git", 1),
             downloads: cache.bucket("downloads", 1),
+            signers: getters::Signers::default(),
             update,
             began: SystemTime::now(),
             report,
@@ -197,7 +200,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Resolves calls that belong to no root, and so to no lock file.
-    pub(crate) fn resolve(&mut self, calls: &[&RemoteCall]) -> Vec<Result<Resolved, Diagnostic>> {
+    pub fn resolve(&mut self, calls: &[&RemoteCall]) -> Vec<Result<Resolved, Diagnostic>> {
         self.resolve_pinned(&Vec::from_iter(calls.iter().map(|&call| (call.clone(), None))))
     }
 
@@ -290,6 +293,7 @@ impl<'a> Resolver<'a> {
             let commit = pin.commit.as_ref().and_then(|commit| commit.parse().ok());
             match (&mut *target, commit) {
                 (Target::Git(address), Some(commit)) => address.hold_to(commit),
+                (Target::Other(getters::Address::Hg(hg)), Some(commit)) => hg.hold_to(commit),
                 (Target::Archive(archive), _) => archive.release = None,
                 _ => {}
             }
@@ -374,8 +378,7 @@ impl<'a> Resolver<'a> {
                     }
                 },
                 Getter::Hg | Getter::S3 | Getter::Gcs | Getter::Oci => {
-                    return Err(Failure::address("subsoil cannot fetch this kind of source.")
-                        .with_help("Install it with `tofu get` or `terraform get`; subsoil keeps what they install."));
+                    getters::target(package.getter, url)?
                 }
             };
             return Ok((target, crop));
@@ -406,6 +409,7 @@ impl<'a> Resolver<'a> {
                 git::fetch(&self.fetcher, &first.remote, &revisions.collect::<Vec<_>>())
             }
             Target::Archive(archive) => vec![archive.fetch(&self.fetcher)],
+            Target::Other(address) => vec![address.fetch(&self.fetcher)],
             Target::Directory(_) => Vec::new(),
         });
         for (job, results) in jobs.into_iter().zip(results) {

@@ -5,10 +5,14 @@ use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use crate::failure::{Failure, Result, alternatives, sentence};
+use crate::listing;
 
 /// The most that one package may unpack to.
 pub const MAX_BYTES: u64 = 2 << 30;
 pub const MAX_ENTRIES: usize = 200_000;
+
+/// The PAX record with which a mirror marks a copy that stands for a symlink, and gives its target.
+pub(crate) const SYMLINK_RECORD: &str = "SUBSOIL.symlink";
 
 /// Enough for the strongest preset of `xz`, many times over.
 const XZ_MEMORY_KB: u32 = 1 << 20;
@@ -118,16 +122,24 @@ impl Writer<'_> {
     fn tar(&mut self, reader: impl Read) -> Result<()> {
         // The library reads long names and other headers into memory, whatever their size.
         let mut archive = tar::Archive::new(reader.take(MAX_BYTES + (MAX_ENTRIES as u64) * 2048));
+        let mut links = Vec::new();
         for entry in archive.entries().map_err(damaged)? {
-            let entry = entry.map_err(damaged)?;
+            let mut entry = entry.map_err(damaged)?;
             let name = entry.path().map_err(damaged)?.into_owned();
+            let mut records =
+                entry.pax_extensions().map_err(damaged)?.into_iter().flatten().flatten();
+            let link = records.find(|record| record.key() == Ok(SYMLINK_RECORD));
+            links.extend(
+                link.and_then(|link| Some((name.clone(), PathBuf::from(link.value().ok()?)))),
+            );
             let mode = entry.header().mode().unwrap_or_default();
             match entry.header().entry_type() {
                 tar::EntryType::Directory => self.directory(&name)?,
                 tar::EntryType::XGlobalHeader => {}
                 tar::EntryType::Link => {
                     let original = entry.link_name().map_err(damaged)?.unwrap_or_default();
-                    let original = File::open(self.place(&original)?).map_err(damaged)?;
+                    let original =
+                        File::open(place(self.directory, &original)?).map_err(damaged)?;
                     self.file(&name, mode, original.metadata()?.len(), original)?;
                 }
                 _ => self.file(&name, mode, entry.size(), entry)?,
@@ -135,17 +147,35 @@ impl Writer<'_> {
         }
         // The checksum of the compressed stream comes after the last entry.
         io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
-        Ok(())
+        self.restore(&links)
+    }
+
+    /// Puts symlinks back, so that a mirrored package has the hash of the original. That comes
+    /// last, since nothing may be written through one.
+    fn restore(&self, links: &[(PathBuf, PathBuf)]) -> Result<()> {
+        let top = fs_err::canonicalize(self.directory)?;
+        for (name, target) in links {
+            let path = place(&top, name)?;
+            if path != top && path.canonicalize().is_ok_and(|real| real == path) {
+                listing::remove(&path)?;
+                listing::symlink(target, &path)?;
+            }
+        }
+        let leaves = |name: &&PathBuf| {
+            top.join(name).canonicalize().is_ok_and(|real| !real.starts_with(&top))
+        };
+        links.iter().map(|(name, _)| name).find(leaves).map_or(Ok(()), |name| Err(leads_out(name)))
     }
 
     fn directory(&mut self, name: &Path) -> Result<()> {
         self.count(0)?;
-        fs_err::create_dir_all(self.place(name)?).map_err(|error| unwritable(name, error))
+        fs_err::create_dir_all(place(self.directory, name)?)
+            .map_err(|error| unwritable(name, error))
     }
 
     fn file(&mut self, name: &Path, mode: u32, size: u64, contents: impl Read) -> Result<()> {
         self.count(size)?;
-        let path = self.place(name)?;
+        let path = place(self.directory, name)?;
         let create = || {
             fs_err::create_dir_all(path.parent().unwrap_or(self.directory))?;
             // Of two entries with one name, the later wins.
@@ -169,17 +199,20 @@ impl Writer<'_> {
         self.bytes = self.bytes.saturating_add(bytes);
         check_limits(self.entries, self.bytes)
     }
+}
 
-    fn place(&self, name: &Path) -> Result<PathBuf> {
-        let inward = |part| matches!(part, Component::Normal(_) | Component::CurDir);
-        let text = name.to_string_lossy();
-        if !name.components().all(inward) || text.split('\\').any(|part| part == "..") {
-            return Err(Failure::package(format!(
-                "The entry \"{text}\" leads out of the package."
-            )));
-        }
-        Ok(self.directory.join(name))
+/// Where the entry called `name` goes, if that is inside `directory`.
+pub(crate) fn place(directory: &Path, name: &Path) -> Result<PathBuf> {
+    let inward = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+    let text = name.to_string_lossy();
+    if !name.components().all(inward) || text.split('\\').any(|part| part == "..") {
+        return Err(leads_out(name));
     }
+    Ok(directory.join(name))
+}
+
+pub(crate) fn leads_out(name: &Path) -> Failure {
+    Failure::package(format!("The entry \"{}\" leads out of the package.", name.display()))
 }
 
 fn unwritable(name: &Path, error: io::Error) -> Failure {

@@ -13,11 +13,18 @@ pub struct Error {
     pub help: Option<String>,
     /// The status of the reply, if there was one. A missing local file counts as 404.
     pub status: Option<u16>,
+    /// The reply's `WWW-Authenticate` header.
+    pub challenge: Option<Box<str>>,
 }
 
 impl Error {
     pub fn new(message: impl AsRef<str>) -> Self {
-        Self { message: redact(message.as_ref()).into_owned(), help: None, status: None }
+        Self {
+            message: redact(message.as_ref()).into_owned(),
+            help: None,
+            status: None,
+            challenge: None,
+        }
     }
 
     pub fn with_help(self, help: impl AsRef<str>) -> Self {

@@ -42,10 +42,19 @@ impl Http {
 
     pub fn get<'a>(&'a self, url: &'a Url) -> Request<'a> {
         let (retries, timeout) = (DEFAULT_RETRIES, None);
-        Request { http: self, url, token: None, headers: Vec::new(), retries, timeout }
+        Request {
+            http: self,
+            url,
+            token: None,
+            credentials: None,
+            headers: Vec::new(),
+            retries,
+            timeout,
+        }
     }
 
-    fn client(&self) -> Result<&Client> {
+    /// For the few requests that are not a GET. They are neither retried nor redirected.
+    pub fn client(&self) -> Result<&Client> {
         self.0.get_or_init(build_client).as_ref().map_err(Error::clone)
     }
 }
@@ -79,6 +88,7 @@ pub struct Request<'a> {
     http: &'a Http,
     url: &'a Url,
     token: Option<&'a str>,
+    credentials: Option<HeaderMap>,
     headers: Vec<(&'static str, &'a str)>,
     retries: u32,
     timeout: Option<Duration>,
@@ -113,6 +123,11 @@ impl<'a> Request<'a> {
     /// Sends a bearer token, to the URL's own scheme, host and port only.
     pub(crate) fn bearer(self, token: Option<&'a str>) -> Self {
         Self { token, ..self }
+    }
+
+    /// Sends these headers in place of any other login, and as sparingly as a token.
+    pub fn credentials(self, headers: HeaderMap) -> Self {
+        Self { credentials: Some(headers), ..self }
     }
 
     /// Replaces the number of retries, and limits the time of each whole attempt.
@@ -223,7 +238,9 @@ impl<'a> Request<'a> {
     fn send(&self, url: &Url) -> Result<Response, Failure> {
         let mut request = self.http.client().map_err(Failure::Final)?.get(url.clone());
         if url.origin() == self.url.origin() && url.username().is_empty() {
-            if let Some(token) = self.token {
+            if let Some(headers) = &self.credentials {
+                request = request.headers(headers.clone());
+            } else if let Some(token) = self.token {
                 request = request.bearer_auth(token);
             } else if let Some(login) = netrc::login(url) {
                 request = request.basic_auth(login.user, Some(login.password));

@@ -13,6 +13,7 @@ mod memo;
 mod modules;
 mod platform;
 pub mod providers;
+mod search;
 mod signature;
 
 use std::sync::{Arc, OnceLock};
@@ -24,6 +25,7 @@ pub use error::{Error, Result};
 pub use memo::Memo;
 pub use modules::{available, choose_version};
 pub use platform::{Platform, dialects_on_path};
+pub use search::Found;
 pub use url::Url;
 
 use crate::{config::CliConfig, credentials::Credentials, discovery::Services, http::Http};

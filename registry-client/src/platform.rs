@@ -1,6 +1,6 @@
 //! This machine, in the peers' terms.
 
-use std::{env, fmt};
+use std::{env, fmt, str::FromStr};
 
 use subsoil_config::Dialect;
 
@@ -24,6 +24,19 @@ impl Platform {
             arch => arch,
         };
         Self { os, arch }
+    }
+}
+
+impl FromStr for Platform {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const SYSTEMS: [&str; 7] =
+            ["linux", "darwin", "windows", "freebsd", "openbsd", "netbsd", "solaris"];
+        const MACHINES: [&str; 7] = ["amd64", "arm64", "arm", "386", "ppc64le", "s390x", "riscv64"];
+        let mut all = SYSTEMS.iter().flat_map(|os| MACHINES.map(|arch| Self { os, arch }));
+        all.find(|platform| platform.to_string() == text)
+            .ok_or_else(|| "expected OS_ARCH, such as linux_amd64 or darwin_arm64".to_owned())
     }
 }
 

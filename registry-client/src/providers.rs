@@ -9,7 +9,7 @@ use subsoil_config::{Dialect, Host, ProviderAddress, Version};
 use url::Url;
 
 use crate::{
-    Error, Platform, Registry, Result,
+    Error, Platform, Registry, Result, Service,
     discovery::web_link,
     http::{Reply, authority, shown},
     modules::sorted_versions,
@@ -25,7 +25,7 @@ pub struct Releases {
     pub warnings: Vec<String>,
 }
 
-/// A provider's zip file for this platform.
+/// A provider's zip file for one platform.
 #[derive(Debug)]
 pub struct Archive {
     pub url: Url,
@@ -102,6 +102,10 @@ struct MirrorArchive {
 }
 
 impl Registry {
+    pub fn provider_service(&self, host: &Host) -> Result<Service> {
+        self.service(host, "providers.v1")
+    }
+
     /// Asks the provider's own registry.
     pub fn provider_releases(&self, provider: &ProviderAddress) -> Result<Releases> {
         let Some(reply) = self.ask_registry(provider, "versions")? else {
@@ -113,22 +117,23 @@ impl Registry {
     }
 
     /// Asks the provider's own registry, and checks the signature of the release. `None` if it has
-    /// no such version, or no build of it for this platform.
+    /// no such version, or no build of it for `platform`.
     pub fn provider_archive(
         &self,
         provider: &ProviderAddress,
         version: &Version,
+        platform: &Platform,
     ) -> Result<Option<Archive>, Refusal> {
-        let Platform { os, arch } = Platform::current();
+        let Platform { os, arch } = platform;
         let Some(reply) =
             self.ask_registry(provider, &format!("{version}/download/{os}/{arch}"))?
         else {
             return Ok(None);
         };
         let package: Package = reply.json("a description of a package")?;
-        package.check_usable()?;
+        package.check_usable(platform)?;
         let host = self.host(provider.host.as_ref());
-        let origin = self.service(&host, "providers.v1")?.origin;
+        let origin = self.provider_service(&host)?.origin;
         let read = |link: &str| -> Result<_> {
             Ok(self.http.get(&origin.link(&reply.url, link)?).fetch()?.body)
         };
@@ -165,12 +170,13 @@ impl Registry {
         base: &Url,
         provider: &ProviderAddress,
         version: &Version,
+        platform: &Platform,
     ) -> Result<Option<Archive>> {
         let Some(reply) = self.ask_mirror(base, provider, &version.to_string())? else {
             return Ok(None);
         };
         let mut release: MirrorRelease = reply.json("a list of archives")?;
-        let Some(archive) = release.archives.remove(&Platform::current().to_string()) else {
+        let Some(archive) = release.archives.remove(&platform.to_string()) else {
             return Ok(None);
         };
         let url = web_link(&reply.url, &archive.url)?;
@@ -179,7 +185,7 @@ impl Registry {
     }
 
     fn ask_registry(&self, provider: &ProviderAddress, path: &str) -> Result<Option<Reply>> {
-        let service = self.service(&self.host(provider.host.as_ref()), "providers.v1")?;
+        let service = self.provider_service(&self.host(provider.host.as_ref()))?;
         let url = service.url(&format!("{}/{}/{path}", provider.namespace, provider.name));
         unless_missing(self.call(&service.host, &url))
     }
@@ -199,8 +205,7 @@ impl Registry {
 }
 
 impl Package {
-    fn check_usable(&self) -> Result<()> {
-        let platform = Platform::current();
+    fn check_usable(&self, platform: &Platform) -> Result<()> {
         if (&*self.os, &*self.arch) != (platform.os, platform.arch) {
             let Self { os, arch, .. } = self;
             return Err(Error::new(format!(

@@ -9,6 +9,7 @@ mod get;
 mod init;
 mod lint;
 mod lsp;
+mod outdated;
 mod registry;
 mod roots;
 mod validate;
@@ -31,8 +32,10 @@ pub enum Command {
     Validate(validate::Flags),
     /// Evaluate expressions
     Console(console::Flags),
-    /// Ask a module registry
+    /// Ask a module registry, or write a mirror of one
     Registry(registry::Flags),
+    /// List the modules that have newer versions
+    Outdated(outdated::Flags),
     /// Rewrite files in the canonical format
     Fmt(fmt::Flags),
     /// Run TFLint's Terraform rules, and more
@@ -57,6 +60,7 @@ impl Command {
             Self::Validate(flags) => validate::run(context, &flags),
             Self::Console(flags) => console::run(context, &flags),
             Self::Registry(flags) => registry::run(context, &flags),
+            Self::Outdated(flags) => outdated::run(context, &flags),
             Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
             Self::Lint(flags) => Ok(lint::run(context, &flags)),
             Self::Explain(flags) => Ok(explain::run(&flags)),

@@ -1,5 +1,9 @@
 //! `subsoil registry`
 
+mod mirror;
+mod search;
+mod show;
+
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -32,16 +36,48 @@ enum Question {
         address: String,
     },
     /// Show which version a call would get, and where it is fetched from
-    Resolve {
-        /// [HOST/]NAMESPACE/NAME/SYSTEM
-        address: String,
-        /// Such as "~> 1.2"; without one, the newest release
-        constraint: Option<String>,
-    },
+    Resolve(Lookup),
+    /// Show a module's inputs, outputs, providers and submodules
+    Show(Lookup),
+    /// Search for modules, in a registry that offers it
+    Search(search::Flags),
+    /// Write the registry modules that this repository uses as a static registry
+    Mirror(mirror::Flags),
+}
+
+#[derive(clap::Args)]
+struct Lookup {
+    /// [HOST/]NAMESPACE/NAME/SYSTEM[//SUBDIR]
+    address: String,
+    /// Such as "~> 1.2"; without one, the newest release
+    constraint: Option<String>,
+}
+
+impl Lookup {
+    fn source(&self) -> Result<RegistrySource, Diagnostic> {
+        parse_address(&self.address)
+    }
+
+    fn constraints(&self) -> Result<Constraints, Diagnostic> {
+        let parsed = self.constraint.as_deref().map(str::parse).transpose();
+        Ok(parsed.map_err(invalid("Invalid version constraint"))?.unwrap_or_default())
+    }
+}
+
+/// A result, for people and as JSON.
+trait Answer: Serialize {
+    fn text(&self) -> String;
+
+    fn print(&self, json: bool)
+    where
+        Self: Sized,
+    {
+        if json { Stream::Stdout.write_json(self) } else { Stream::Stdout.write(self.text()) }
+    }
 }
 
 #[derive(Serialize)]
-struct Answer {
+struct Entry {
     /// With its host.
     address: String,
     #[serde(flatten)]
@@ -67,39 +103,55 @@ struct Provenance {
 }
 
 pub fn run(context: &Context, flags: &Flags) -> Result<ExitCode, Failure> {
-    let registry = context.registry(&context.settings(Path::new("."))?);
-    match ask(&registry, &flags.question) {
-        Ok(answer) if flags.json => Stream::Stdout.write_json(&answer),
-        Ok(answer) => Stream::Stdout.write(answer.text()),
-        Err(error) if flags.json => {
+    match answer(context, flags) {
+        Err(Failure(errors)) if flags.json => {
             Stream::Stdout
-                .write_json(&report::Validation::new(&context.workspace.sources, &[error]));
-            return Ok(ExitCode::FAILURE);
+                .write_json(&report::Validation::new(&context.workspace.sources, &errors));
+            Ok(ExitCode::FAILURE)
         }
-        Err(error) => return Err(error.into()),
+        outcome => outcome.map(|()| ExitCode::SUCCESS),
     }
-    Ok(ExitCode::SUCCESS)
 }
 
-fn ask(registry: &Registry, question: &Question) -> Result<Answer, Diagnostic> {
-    let (Question::Versions { address } | Question::Resolve { address, .. }) = question;
-    let source: RegistrySource = address.parse().map_err(invalid("Invalid registry address"))?;
-    let package = source.package.qualified(registry.default_dialect());
-    let facts = match question {
-        Question::Versions { .. } => registry.module_versions(&package).map(|versions| {
-            Facts::Versions { versions: versions.iter().map(Version::to_string).collect() }
-        }),
-        Question::Resolve { constraint, .. } => {
-            let parsed = constraint.as_deref().map(str::parse).transpose();
-            let constraints = parsed.map_err(invalid("Invalid version constraint"))?;
-            resolve(registry, &package, &constraints.unwrap_or_default())
+fn answer(context: &Context, &Flags { json, ref question }: &Flags) -> Result<(), Failure> {
+    let settings = context.settings(Path::new("."))?;
+    let registry = &context.registry(&settings);
+    match question {
+        Question::Versions { address } => {
+            look_up(registry, &parse_address(address)?, |package| versions(registry, package))?
+                .print(json);
         }
-    };
-    let answer = facts.and_then(|facts| {
+        Question::Resolve(lookup) => {
+            let (source, wanted) = (lookup.source()?, lookup.constraints()?);
+            look_up(registry, &source, |package| resolve(registry, package, &wanted))?.print(json);
+        }
+        Question::Show(lookup) => show::run(context, &settings, registry, lookup)?.print(json),
+        Question::Search(flags) => search::run(registry, flags)?.print(json),
+        Question::Mirror(flags) => mirror::run(context, flags)?.print(json),
+    }
+    Ok(())
+}
+
+fn parse_address(address: &str) -> Result<RegistrySource, Diagnostic> {
+    address.parse().map_err(invalid("Invalid registry address"))
+}
+
+fn look_up(
+    registry: &Registry,
+    source: &RegistrySource,
+    ask: impl FnOnce(&RegistryPackage) -> Result<Facts, Error>,
+) -> Result<Entry, Diagnostic> {
+    let package = source.package.qualified(registry.default_dialect());
+    let entry = ask(&package).and_then(|facts| {
         let service = Provenance::of(&registry.module_service(&package)?);
-        Ok(Answer { address: package.to_string(), facts, service })
+        Ok(Entry { address: package.to_string(), facts, service })
     });
-    answer.map_err(|error| error.diagnostic(format!("Cannot look up {package}")))
+    entry.map_err(|error| error.diagnostic(format!("Cannot look up {package}")))
+}
+
+fn versions(registry: &Registry, package: &RegistryPackage) -> Result<Facts, Error> {
+    let versions = registry.module_versions(package)?;
+    Ok(Facts::Versions { versions: versions.iter().map(Version::to_string).collect() })
 }
 
 fn resolve(
@@ -132,7 +184,7 @@ impl Provenance {
     }
 }
 
-impl Answer {
+impl Answer for Entry {
     fn text(&self) -> String {
         let Self { address, facts, service: Provenance { url, in_words, .. } } = self;
         let facts = match facts {

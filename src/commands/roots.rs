@@ -110,17 +110,18 @@ fn transcripts(
     Ok(done)
 }
 
-/// The modules that nothing calls, and those that show in another way that they are roots.
 fn discover(context: &Context) -> Result<Vec<PathBuf>, Failure> {
     if data_dir().is_absolute() || data_dir().starts_with("..") {
         let summary = "With -recursive, TF_DATA_DIR must name a directory inside each root";
         return Err(Diagnostic::error(codes::INSTALL_FAILED, summary).into());
     }
     let found = Discovered::under(&[".".into()], Ignored::Skip);
+    if found.failures.is_empty() { Ok(among(context, &found)) } else { Err(found.failures.into()) }
+}
+
+/// The modules that nothing calls, and those that show in another way that they are roots.
+pub fn among(context: &Context, found: &Discovered) -> Vec<PathBuf> {
     let mut dirs = found.modules();
-    if !found.failures.is_empty() {
-        return Err(found.failures.into());
-    }
     let installed = data_dir().join("modules");
     dirs.retain(|dir| !dir.ancestors().any(|above| above.ends_with(&installed)));
     let workspace = &context.workspace;
@@ -135,7 +136,7 @@ fn discover(context: &Context) -> Result<Vec<PathBuf>, Failure> {
             || module.as_deref().is_some_and(is_plainly_root)
             || [LOCK_FILE, MODULE_LOCK_FILE].iter().any(|name| dir.join(name).exists())
     });
-    Ok(roots.map(|(dir, _)| dir).collect())
+    roots.map(|(dir, _)| dir).collect()
 }
 
 /// With `-json`, each is a line of the peers' machine-readable log.

@@ -82,3 +82,19 @@ pub fn tally(diagnostics: &[Diagnostic]) -> String {
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// Aligned columns under a heading, or nothing if there are no rows.
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    let rows = rows.map(|row| row.map(|cell| plain(&cell).replace('\n', " ")));
+    let rows = Vec::from_iter([heading.map(str::to_owned)].into_iter().chain(rows));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or_default().min(200));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  "));
+        String::from_iter(cells).trim_end().to_owned() + "\n"
+    };
+    rows.iter().filter(|_| rows.len() > 1).map(line).collect()
+}

@@ -93,7 +93,16 @@ pub(super) fn providers_directory(root: &Path) -> PathBuf {
 
 /// A package's place in the layout of data directories, plugin caches and unpacked mirrors.
 pub(super) fn unpacked(base: &Path, address: &ProviderAddress, version: &Version) -> PathBuf {
-    base.join(format!("{address}/{version}/{}", Platform::current()))
+    unpacked_for(base, address, version, &Platform::current())
+}
+
+pub(super) fn unpacked_for(
+    base: &Path,
+    address: &ProviderAddress,
+    version: &Version,
+    platform: &Platform,
+) -> PathBuf {
+    base.join(format!("{address}/{version}/{platform}"))
 }
 
 /// As for the peers: the first file called `terraform-provider-TYPE`, perhaps with a suffix.

@@ -53,7 +53,7 @@ impl Providers<'_> {
     }
 
     /// The version, and what the registry had to say.
-    fn choose(
+    pub(super) fn choose(
         &self,
         address: &ProviderAddress,
         constraints: &Constraints,
@@ -149,7 +149,7 @@ impl Providers<'_> {
         }))
     }
 
-    fn locked(&self, address: &ProviderAddress, version: &Version) -> Option<&Locked> {
+    pub(super) fn locked(&self, address: &ProviderAddress, version: &Version) -> Option<&Locked> {
         self.lock.0.get(address).filter(|locked| locked.version == *version)
     }
 
@@ -191,7 +191,7 @@ impl Providers<'_> {
     }
 
     /// Puts a failure at the provider's first constraint, and shows the others.
-    fn explain(
+    pub(super) fn explain(
         &self,
         failure: Failure,
         address: &ProviderAddress,
@@ -210,6 +210,6 @@ impl Providers<'_> {
     }
 }
 
-fn not_found(detail: String) -> Failure {
+pub(super) fn not_found(detail: String) -> Failure {
     Failure::new(codes::PROVIDER_NOT_FOUND, "Provider not found", detail)
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use subsoil_config::{ProviderAddress, Version};
 use subsoil_registry::config::Source;
-use subsoil_registry::providers::{Refusal, Releases, may_be_unsigned};
+use subsoil_registry::providers::{Archive, Refusal, Releases, may_be_unsigned};
 use subsoil_registry::{Platform, http::shown};
 
 use super::installed::unpacked;
@@ -58,22 +58,16 @@ impl Providers<'_> {
     pub(super) fn fetch(&self, wanted: &Wanted) -> Result<Option<Package>> {
         let &Wanted { address, version, .. } = wanted;
         for source in self.sources(address)? {
+            let locate = || self.archive(&source, address, version, &Platform::current());
             let package = match &source {
                 Source::Direct => {
                     let host = self.registry.host(address.host.as_ref());
                     // What was let in unsigned must not be remembered once that is forbidden.
                     let place =
                         format!("{} {}", self.registry.identity(&host)?, may_be_unsigned(&host));
-                    self.store.remote(&place, wanted, || {
-                        self.registry.provider_archive(address, version).map_err(|why| match why {
-                            Refusal::Failed(error) => error.into(),
-                            Refusal::Untrusted(reason) => untrusted(reason),
-                        })
-                    })?
+                    self.store.remote(&place, wanted, locate)?
                 }
-                Source::NetworkMirror(base) => self.store.remote(&shown(base), wanted, || {
-                    Ok(self.registry.mirror_archive(base, address, version)?)
-                })?,
+                Source::NetworkMirror(base) => self.store.remote(&shown(base), wanted, locate)?,
                 Source::Directory(mirror) => self.take_from_directory(mirror, wanted)?,
                 Source::Unsupported(_) => None,
             };
@@ -84,13 +78,35 @@ impl Providers<'_> {
         Ok(None)
     }
 
+    /// Where a registry or a network mirror has a build.
+    pub(super) fn archive(
+        &self,
+        source: &Source,
+        address: &ProviderAddress,
+        version: &Version,
+        platform: &Platform,
+    ) -> Result<Option<Archive>> {
+        match source {
+            Source::Direct => self.registry.provider_archive(address, version, platform).map_err(
+                |why| match why {
+                    Refusal::Failed(error) => error.into(),
+                    Refusal::Untrusted(reason) => untrusted(reason),
+                },
+            ),
+            Source::NetworkMirror(base) => {
+                Ok(self.registry.mirror_archive(base, address, version, platform)?)
+            }
+            Source::Directory(_) | Source::Unsupported(_) => Ok(None),
+        }
+    }
+
     fn take_from_directory(&self, mirror: &Path, wanted: &Wanted) -> Result<Option<Package>> {
         let &Wanted { address, version, .. } = wanted;
         let directory = unpacked(mirror, address, version);
         if directory.is_dir() {
             return self.store.in_place(&directory, wanted).map(Some);
         }
-        let name = format!("{}{version}_{}.zip", archive_prefix(address), Platform::current());
+        let name = archive_name(address, version, &Platform::current());
         let archive = mirror.join(address.to_string()).join(name);
         archive.is_file().then(|| self.store.local_archive(&archive, wanted)).transpose()
     }
@@ -122,6 +138,14 @@ fn versions_in(mirror: &Path, address: &ProviderAddress) -> Vec<Version> {
         }
     };
     entries.flatten().filter_map(version).collect()
+}
+
+pub(super) fn archive_name(
+    address: &ProviderAddress,
+    version: &Version,
+    platform: &Platform,
+) -> String {
+    format!("{}{version}_{platform}.zip", archive_prefix(address))
 }
 
 fn archive_prefix(address: &ProviderAddress) -> String {

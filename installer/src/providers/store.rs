@@ -168,26 +168,16 @@ impl<'a> Store<'a> {
 
     fn download(&self, archive: &Archive, wanted: &Wanted) -> Result<Hashes> {
         let mut file = self.packages.scratch_file()?;
-        let name = format!("{} {}", wanted.address, wanted.version);
-        (self.report)(Progress::Began(&name));
-        let saved = self.http.get(&archive.url).save(&mut file, |_, _| {});
-        (self.report)(Progress::Ended(&name));
-        saved?;
-        self.admit(&file, wanted, |actual| {
-            // Until it is unpacked only the hash of the zip file is known.
-            let undecided =
-                actual.len() == 1 && archive.hashes.iter().any(|h| h.starts_with("h1:"));
-            let listed = archive.hashes.iter().any(|hash| actual.contains(&hash));
-            if archive.hashes.is_empty() || listed || undecided {
-                return Ok(());
-            }
-            Err(untrusted(format!(
-                "{} does not have the checksum that its source lists: {} instead of {}.",
-                shown(&archive.url),
-                actual[0],
-                archive.hashes.join(" or "),
-            )))
-        })
+        self.save(archive, &format!("{} {}", wanted.address, wanted.version), &mut file)?;
+        self.admit(&file, wanted, |actual| verify(archive, actual))
+    }
+
+    /// Downloads an archive, as the transfer called `name`. Nothing is verified yet.
+    pub fn save(&self, archive: &Archive, name: &str, file: &mut File) -> Result<()> {
+        (self.report)(Progress::Began(name));
+        let saved = self.http.get(&archive.url).save(file, |_, _| {});
+        (self.report)(Progress::Ended(name));
+        Ok(saved.map(drop)?)
     }
 
     /// Unpacks a zip file into an entry. `check` is given its `zh:` hash before, and both after.
@@ -219,6 +209,22 @@ impl<'a> Store<'a> {
     }
 }
 
+/// Checks the hashes that a download has against those that its source lists.
+pub(super) fn verify(archive: &Archive, actual: &[&String]) -> Result<()> {
+    // Until it is unpacked only the hash of the zip file is known.
+    let undecided = actual.len() == 1 && archive.hashes.iter().any(|h| h.starts_with("h1:"));
+    let listed = archive.hashes.iter().any(|hash| actual.contains(&hash));
+    if archive.hashes.is_empty() || listed || undecided {
+        return Ok(());
+    }
+    Err(untrusted(format!(
+        "{} does not have the checksum that its source lists: {} instead of {}.",
+        shown(&archive.url),
+        actual[0],
+        archive.hashes.join(" or "),
+    )))
+}
+
 impl Wanted<'_> {
     fn executable_in(&self, directory: &Path) -> Result<PathBuf> {
         executable(directory, self.address).ok_or_else(|| {
@@ -229,7 +235,7 @@ impl Wanted<'_> {
         })
     }
 
-    fn check_lock(&self, hashes: &[&String]) -> Result<()> {
+    pub fn check_lock(&self, hashes: &[&String]) -> Result<()> {
         if self.locked.is_none_or(|locked| locked.admits(hashes.iter().copied())) {
             return Ok(());
         }

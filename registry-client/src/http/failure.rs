@@ -2,7 +2,10 @@
 
 use std::{error::Error as StdError, io, iter, time::Duration};
 
-use reqwest::{blocking::Response, header::RETRY_AFTER};
+use reqwest::{
+    blocking::Response,
+    header::{RETRY_AFTER, WWW_AUTHENTICATE},
+};
 use url::Url;
 
 use super::{authority, shown};
@@ -23,6 +26,8 @@ impl Failure {
         let mut error = Error::new(format!("{} answered {status}.", shown(url)));
         error.status = Some(status.as_u16());
         if error.is_denied() {
+            let challenge = response.headers().get(WWW_AUTHENTICATE);
+            error.challenge = challenge.and_then(|value| Some(value.to_str().ok()?.into()));
             return Self::Final(error.with_help(format!(
                 "Check the credentials. They go in ~/.netrc as `machine {} login USER password \
                  PASSWORD`.",

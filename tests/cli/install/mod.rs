@@ -1,16 +1,22 @@
 //! `get`, and the module step of `init`.
 
 mod archives;
+mod buckets;
 mod cache;
 mod git;
 mod kills;
 mod layout;
 mod lock_file;
 mod manifest;
+mod mirror;
 mod modes;
+mod oci;
+mod outdated;
 mod peers;
+mod programs;
 mod recovery;
 mod registry;
+mod show;
 
 use std::path::PathBuf;
 

@@ -115,3 +115,20 @@ fn the_plugin_cache_is_filled_and_serves_what_the_lock_file_vouches_for() {
     init(unlocked.env("TF_PLUGIN_CACHE_DIR", root.home().join("other")), &[]).succeeds();
     assert_eq!(unlocked.read(release.program(INSTALLED)), "dns 1.0.0");
 }
+
+#[test]
+fn a_written_mirror_has_the_locked_release_as_it_was_published() {
+    let (server, root, release) = published();
+    init(&root, &["-schemas=false"]).succeeds();
+    publish(&server, &[&release, &Release::fake("dns", "2.0.0")]);
+    let mirror = ["registry", "mirror", "mirror", "-provider-mirror"];
+    root.run(&mirror).succeeds().says("1 provider").says("network_mirror");
+    let directory = root.path(format!("mirror/providers/{HOST}/acme/dns"));
+    assert_eq!(std::fs::read(directory.join(release.file_name())).unwrap(), release.zip);
+    assert!(root.read(directory.join("1.0.0.json")).contains(&release.sha256()));
+    assert!(!root.read(directory.join("index.json")).contains("2.0.0"));
+    root.run(&[&mirror[..], &["-platform=netbsd_arm"]].concat())
+        .fails()
+        .says("no build for netbsd_arm");
+    assert_eq!(directory.read_dir().unwrap().count(), 3);
+}

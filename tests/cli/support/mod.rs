@@ -4,11 +4,15 @@
 #![allow(dead_code, unused_imports)]
 
 mod archive;
+mod certificate;
+mod daemon;
 mod repository;
 mod sandbox;
 mod server;
 
 pub use archive::zip;
+pub use certificate::{authority, certify, secure};
+pub use daemon::{Daemon, eventually, free_port};
 pub use repository::Repository;
 pub use sandbox::{Outcome, Sandbox};
 pub use server::{Fault, Reply, Request, Server};

@@ -20,13 +20,15 @@ impl Sandbox {
     pub fn new() -> Self {
         let scratch = Arc::new(TempDir::new().unwrap());
         let base = scratch.path().canonicalize().unwrap();
-        let env: [(&str, OsString); 8] = [
+        let env: [(&str, OsString); 10] = [
             ("PATH", std::env::var_os("PATH").unwrap()),
             ("HOME", base.join("home").into()),
             ("SUBSOIL_CACHE_DIR", base.join("cache").into()),
             ("TMPDIR", base.clone().into()),
             ("NO_COLOR", "1".into()),
             ("CHECKPOINT_DISABLE", "1".into()),
+            ("AWS_EC2_METADATA_DISABLED", "true".into()),
+            ("NO_GCE_CHECK", "true".into()),
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GIT_TERMINAL_PROMPT", "0".into()),
         ];
@@ -103,7 +105,8 @@ impl Sandbox {
         self.program(env!("CARGO_BIN_EXE_subsoil"), args)
     }
 
-    fn program(&self, program: &str, args: &[&str]) -> Command {
+    /// A program from the `PATH`, for a test that starts it itself.
+    pub fn program(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.project).env_clear().envs(&self.env);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
