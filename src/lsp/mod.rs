@@ -79,7 +79,8 @@ impl Refusal {
 
 /// Speaks the protocol on standard input and output until the editor says to exit.
 pub fn serve(context: &Context, flags: SupplyFlags) -> Result<ExitCode, Failure> {
-    let (cache, offline) = (crate::commands::cache()?, supply::registries(context, true));
+    let cache = crate::commands::cache()?.unguarded();
+    let offline = supply::registries(context, true);
     let setup = Box::leak(Box::new(Setup { cache, flags, offline }));
     let roots = Roots::new(setup)?;
     let inbox = Inbox::open();

@@ -154,3 +154,16 @@ fn a_program_in_the_folder_is_never_run() {
     editor.sandbox.run(&["validate"]).fails();
     assert!(trace.exists(), "the program is one that `validate` runs");
 }
+
+#[test]
+fn a_locked_module_is_read_from_the_cache_which_the_editor_does_not_hold() {
+    let (sandbox, _server) = with_registry();
+    sandbox.run(&["get"]).succeeds();
+    fs::remove_dir_all(sandbox.path(".terraform")).unwrap();
+    // Only the lock file can now lead to the package.
+    fs::remove_dir_all(sandbox.cache().join("answers-v1")).unwrap();
+    fs::remove_dir_all(sandbox.cache().join("releases-v2")).unwrap();
+    let mut editor = Editor::start(sandbox.clone(), &[], json!({}));
+    editor.open("main.tf").sees_errors("main.tf", &[]);
+    sandbox.run(&["cache", "clean"]).succeeds().never_says("Waiting");
+}
