@@ -289,11 +289,15 @@ impl Run<'_, '_> {
             || self.discarded.contains(key)
             || self.was_redirected.contains(key);
         let previous = self.previous.as_ref().filter(|_| !replaced)?;
-        previous.find(&self.modules, call).ok().cloned()
+        let mut record = previous.find(&self.modules, call).ok()?.clone();
+        if record.pin.is_none() && !self.is_link(key) {
+            record.pin = self.resolver.receipts.pin(&self.modules, key);
+        }
+        Some(record)
     }
 
     /// `record` if it is what the lock file asks for. Its files are read only for `-verify`, or if
-    /// a peer has rewritten the manifest, and may so have replaced them.
+    /// a peer may have replaced them.
     fn held_to(
         &mut self,
         call: &RemoteCall,
@@ -388,7 +392,13 @@ impl Run<'_, '_> {
             }
             Err(error) => return Err(unwritable(error)),
         };
-        changes.into_iter().for_each(Stage::commit);
+        if let Some(changes) = changes {
+            changes.commit();
+            let kept = self.kept.iter().map(|(key, record)| (key, &record.pin));
+            let all = kept.chain(self.fresh.iter().map(|(key, resolved)| (key, &resolved.pin)));
+            let pins = all.filter_map(|(key, pin)| Some((key, pin.as_ref()?)));
+            self.resolver.receipts.note(&self.modules, pins);
+        }
         Ok(outcome)
     }
 

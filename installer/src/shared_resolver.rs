@@ -4,6 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use subsoil_syntax::Diagnostic;
 
+use crate::cache::Cache;
+use crate::receipts::Receipts;
 use crate::resolver::{Request, Resolved, Resolver};
 
 /// Roots take turns, and each turn also fetches for those that wait, so that all is fetched in
@@ -12,12 +14,18 @@ pub struct SharedResolver<'a> {
     resolver: Mutex<Resolver<'a>>,
     waiting: Mutex<Vec<Request>>,
     pub(crate) is_offline: bool,
+    pub(crate) receipts: Receipts,
 }
 
 impl<'a> SharedResolver<'a> {
-    pub fn new(resolver: Resolver<'a>) -> Self {
+    pub fn new(resolver: Resolver<'a>, cache: &Cache) -> Self {
         let is_offline = resolver.is_offline();
-        Self { resolver: Mutex::new(resolver), waiting: Mutex::default(), is_offline }
+        Self {
+            resolver: Mutex::new(resolver),
+            waiting: Mutex::default(),
+            is_offline,
+            receipts: Receipts::new(cache),
+        }
     }
 
     pub fn resolver(&self) -> &Mutex<Resolver<'a>> {

@@ -96,7 +96,7 @@ fn transcripts(
         let registry = context.registry(&alike[0].1);
         let registry = &if flags.offline { registry.offline() } else { registry };
         let resolver = Resolver::new(cache, registry, mode.update != Update::Nothing, report);
-        let resolver = &SharedResolver::new(resolver);
+        let resolver = &SharedResolver::new(resolver, cache);
         done.extend(parallel::map(&alike, |(dir, settings)| {
             let root = Root { dir, settings, mode, cache, registry, resolver, report };
             let mut transcript = Transcript::default();

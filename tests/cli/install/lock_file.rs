@@ -161,6 +161,7 @@ fn locked_fails_on_any_change_before_any_request() {
 fn what_a_peer_installed_is_kept_and_locked_as_far_as_is_known() {
     let (server, root) = outdated();
     root.rewrite_manifest();
+    root.run(&["cache", "clean"]).succeeds();
     fs::remove_file(root.path(LOCK)).unwrap();
     root.get().says("locked without a hash");
     assert!(server.requests("").is_empty());
@@ -169,6 +170,17 @@ fn what_a_peer_installed_is_kept_and_locked_as_far_as_is_known() {
     root.get();
     assert_eq!(root.marker("net"), "1.0.0");
     root.run(&["get", "-locked"]).succeeds();
+}
+
+#[test]
+fn after_a_peers_init_only_what_it_replaced_is_restored() {
+    let (_server, root) = outdated();
+    root.write(root.file("git", "build.zip"), "made by plan");
+    fs::remove_dir_all(root.file("net", "")).unwrap();
+    root.write(root.file("net", "main.tf"), module("replaced")).rewrite_manifest();
+    root.get().says("1 already installed");
+    assert_eq!(markers(&root), ["old", "1.0.0"]);
+    assert_eq!(root.read(root.file("git", "build.zip")), "made by plan");
 }
 
 #[test]
