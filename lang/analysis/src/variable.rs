@@ -106,6 +106,11 @@ impl Variable {
         })
     }
 
+    /// Whether `value` has a more exact type than the declaration gives.
+    pub fn is_narrowed_by(&self, value: &Value) -> bool {
+        self.ty.has_any() && value.ty() != self.ty.without_optionals()
+    }
+
     /// The value if none is given. `None` if one must be.
     pub fn omitted(&self) -> Option<Value> {
         Some(self.default.clone()?.with_marks(self.marks))

@@ -158,3 +158,20 @@ fn a_files_text_cannot_drive_the_terminal() {
     let project = Sandbox::with(&[("main.tf", "variable \"\\u001b[2Ja\" {} # \x1b]0;title\x07\n")]);
     project.run(&["validate"]).fails().says("is not a valid name").never_says("\x1b");
 }
+
+#[test]
+fn a_value_that_fails_its_validation_is_one_mistake() {
+    let main = r#"variable "stage" {
+  validation {
+    condition     = var.stage == "dev"
+    error_message = "Use dev."
+  }
+}
+output "size" { value = { dev = 1 }[var.stage] }
+"#;
+    let project = Sandbox::with(&[("main.tf", main), ("terraform.tfvars", "\nstage = \"deev\"")]);
+    assert_eq!(
+        findings(&project, &["-with-inputs"]),
+        ["error failed-condition terraform.tfvars:2"]
+    );
+}

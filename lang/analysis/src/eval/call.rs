@@ -124,7 +124,9 @@ impl Evaluator<'_> {
             _ => return Value::any(),
         };
         let mut types = Vec::from_iter(arguments.iter().map(Value::ty));
-        types.last_mut().into_iter().for_each(|expanded| *expanded = expanded.element());
+        if let Some(expanded) = types.last_mut() {
+            *expanded = expanded.element();
+        }
         let elements = Vec::from_iter(types.iter().map(Type::element));
         Unknown::result(kind(Type::join_all(&elements)), arguments).into()
     }

@@ -143,18 +143,32 @@ impl Evaluator<'_> {
         self.fault(Proof::Type, diagnostic)
     }
 
+    pub fn refuse_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        for diagnostic in diagnostics {
+            self.refuse(diagnostic);
+        }
+    }
+
     /// Records a mistake that makes nothing fail.
     pub fn warn(&mut self, diagnostic: Diagnostic) {
-        self.fault(Proof::Declaration, diagnostic);
-        self.faults.last_mut().into_iter().for_each(|fault| fault.guard = Some(Guard::Harmless));
+        self.guarded(Proof::Declaration, Guard::Harmless, diagnostic);
     }
 
     /// Records what the peers' `validate` may refuse, although plan need not.
     pub(super) fn suspect(&mut self, diagnostic: Diagnostic) {
         if self.pass == Pass::Typed {
-            self.fault(Proof::Value, diagnostic);
-            self.faults.last_mut().into_iter().for_each(|fault| fault.guard = Some(Guard::Loop));
+            self.guarded(Proof::Value, Guard::Loop, diagnostic);
         }
+    }
+
+    fn guarded(&mut self, proof: Proof, guard: Guard, diagnostic: Diagnostic) {
+        let context = diagnostic.span.unwrap_or_default();
+        self.faults.push(Fault {
+            cause: Cause::Described(diagnostic),
+            context,
+            proof,
+            guard: Some(guard),
+        });
     }
 
     pub fn fail<'v>(
@@ -280,14 +294,18 @@ fn code(error: &Error) -> &'static Code {
 /// A report headed by `problem`, which says what failed, that goes on to say why.
 pub fn describe(error: &Error, problem: &str, span: Span) -> Diagnostic {
     let mut reason = format!("{error}.");
-    reason.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    let origin = error.provenance.origin.filter(|origin| !span.contains(*origin));
-    let role = if error.provenance.declared { "declared here" } else { "built here" };
-    let origin = origin
-        .map(|origin| Span { end: origin.end.min(origin.start + 1), ..origin })
-        .filter(|_| !error.provenance.declared)
-        .or(origin);
-    Diagnostic::error(code(error), problem).at(span).with_detail(reason).with_label(origin, role)
+    if let Some(first) = reason.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    let diagnostic = Diagnostic::error(code(error), problem).at(span).with_detail(reason);
+    match error.provenance.origin.filter(|origin| !span.contains(*origin)) {
+        Some(origin) if error.provenance.declared => diagnostic.with_label(origin, "declared here"),
+        // A literal may be long, so only its brace is shown.
+        Some(origin) => {
+            diagnostic.with_label(Span { end: origin.start + 1, ..origin }, "built here")
+        }
+        None => diagnostic,
+    }
 }
 
 fn describe_access(

@@ -95,10 +95,9 @@ impl Evaluator<'_> {
                 Diagnostic::error(LIMIT, format!("Templates nest more than {most} deep")).at(span),
             );
         }
-        template
-            .diagnostics
-            .iter()
-            .for_each(|mistake| drop(self.fault(Proof::Value, mistake.clone())));
+        for mistake in &template.diagnostics {
+            self.fault(Proof::Value, mistake.clone());
+        }
 
         let (mut bindings, mut missing) = (Vec::new(), None);
         template.tree.free_traversals(&mut |traversal, name, _| match attribute(variables, name) {

@@ -80,10 +80,7 @@ impl Instance<'_> {
         // In an instance that may not exist, only types prove anything. The typed pass has seen all
         // of them but those that an `any` lets in.
         let certain = self.certain && exists;
-        let is_informative = |&index: &usize| {
-            declared[index].ty.has_any()
-                && variables[index].ty() != declared[index].ty.without_optionals()
-        };
+        let is_informative = |&index: &usize| declared[index].is_narrowed_by(&variables[index]);
         let outcome = (certain || given.iter().any(is_informative))
             .then(|| self.checker.concrete(child, variables, certain));
         let Some(outcome) = outcome.flatten() else { return self.outputs_for_any_input(child) };

@@ -22,6 +22,7 @@ impl Instance<'_> {
             self.met_fault.set(self.met_fault.get() || failure.is_some());
             if let Some(failure) = failure.filter(|_| self.pass != Pass::Typed && self.certain) {
                 self.found_invalid(failure, &variable.name.text);
+                self.refused.borrow_mut().push(index);
             }
         }
     }

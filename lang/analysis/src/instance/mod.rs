@@ -39,6 +39,8 @@ pub struct Instance<'a> {
     /// Whether plan is sure to make this instance.
     certain: bool,
     variables: Vec<Value>,
+    /// Those that failed a validation, by index. Their uses would only fail for the same reason.
+    refused: RefCell<Vec<usize>>,
     locals: Vec<Lazy<Value>>,
     resources: Vec<Lazy<Value>>,
     calls: Vec<Lazy<Value>>,
@@ -77,6 +79,7 @@ impl<'a> Instance<'a> {
             pass,
             certain,
             variables,
+            refused: RefCell::default(),
             locals: Lazy::many(module.locals.len()),
             resources: Lazy::many(module.resources.len()),
             calls: Lazy::many(module.calls.len()),
@@ -186,6 +189,13 @@ impl<'a> Instance<'a> {
         }
     }
 
+    fn variable(&self, index: usize) -> Value {
+        if self.refused.borrow().contains(&index) {
+            return self.structure.variables[index].unknown(self.pass);
+        }
+        self.variables[index].clone()
+    }
+
     fn local(&self, index: usize) -> Value {
         let evaluate = || {
             if self.pass == Pass::Concrete
@@ -256,7 +266,7 @@ impl Scope for Instance<'_> {
         let module = self.module;
         let value = match &reference.subject {
             Subject::Variable(name) => {
-                module.variables.get_index_of(&name.text).map(|index| self.variables[index].clone())
+                module.variables.get_index_of(&name.text).map(|index| self.variable(index))
             }
             Subject::Local(name) => {
                 module.locals.get_index_of(&name.text).map(|index| self.local(index))

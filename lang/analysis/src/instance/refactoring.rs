@@ -124,10 +124,12 @@ impl Instance<'_> {
         };
         for (keys, exists) in all {
             let mut evaluator = self.evaluator(keys);
-            body.value("id").into_iter().for_each(|id| check_id(&mut evaluator, id));
-            body.value("identity")
-                .into_iter()
-                .for_each(|identity| drop(evaluator.evaluate(identity)));
+            if let Some(id) = body.value("id") {
+                check_id(&mut evaluator, id);
+            }
+            if let Some(identity) = body.value("identity") {
+                evaluator.evaluate(identity);
+            }
             let to = &import.to;
             let missing = |what| {
                 Diagnostic::error(
@@ -139,7 +141,7 @@ impl Instance<'_> {
             match self.find(&mut evaluator, to, true) {
                 _ if self.pass == Pass::Peer || self.module.is_damaged() => {}
                 Found::NoInstance(header) => {
-                    drop(evaluator.refuse(missing("instance").with_label(header, "declared here")))
+                    evaluator.refuse(missing("instance").with_label(header, "declared here"));
                 }
                 Found::Nothing(similar) => {
                     let help = similar.map(|similar| format!("Did you mean `{similar}`?"));

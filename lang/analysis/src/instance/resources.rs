@@ -85,35 +85,32 @@ impl Instance<'_> {
             );
         }
 
-        let lifecycle = resource.lifecycle();
-        lifecycle.into_iter().for_each(|body| self.rules(&mut evaluator, body, "precondition"));
-        if self.pass == Pass::Concrete {
-            for trigger in &resource.triggers {
-                if let Some(ref reference @ Reference { rest: [key, ..], .. }) =
-                    Reference::of(trigger)
-                    && key.key().is_some()
-                {
-                    evaluator.traverse(
-                        self.value(reference),
-                        std::slice::from_ref(key),
-                        trigger.span,
-                        true,
-                    );
-                }
-            }
+        if let Some(lifecycle) = resource.lifecycle() {
+            self.rules(&mut evaluator, lifecycle, "precondition");
+            self.triggers(&mut evaluator, resource);
         }
         evaluator.own = Some(value.clone());
-        lifecycle.into_iter().for_each(|body| self.rules(&mut evaluator, body, "postcondition"));
+        if let Some(lifecycle) = resource.lifecycle() {
+            self.rules(&mut evaluator, lifecycle, "postcondition");
+        }
         self.provisioners(&mut evaluator, &resource.block.body, &resource.provisioners);
         self.settle(evaluator, exists);
         value
     }
 
+    /// Plan looks up each instance that `replace_triggered_by` names, but reads no attribute.
+    fn triggers(&self, evaluator: &mut Evaluator, resource: &Resource) {
+        for trigger in resource.triggers.iter().filter(|_| self.pass == Pass::Concrete) {
+            let Some(reference) = Reference::of(trigger) else { continue };
+            let keyed = reference.rest.first().is_some_and(|step| step.key().is_some());
+            let key = &reference.rest[..usize::from(keyed)];
+            evaluator.traverse(self.value(&reference), key, trigger.span, true);
+        }
+    }
+
     fn knows_more_than_types(&self) -> bool {
-        let declared = self.structure.variables.iter().zip(&self.variables);
-        declared.into_iter().any(|(variable, value)| {
-            variable.ty.has_any() && value.ty() != variable.ty.without_optionals()
-        })
+        let mut declared = self.structure.variables.iter().zip(&self.variables);
+        declared.any(|(variable, value)| variable.is_narrowed_by(value))
     }
 
     fn decoder(&self) -> Decoder<'_> {

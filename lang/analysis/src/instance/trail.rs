@@ -166,9 +166,9 @@ impl Instance<'_> {
                     let output = child
                         .zip(rest.iter().find_map(Step::name))
                         .and_then(|(child, name)| child.outputs.get(&name.text));
-                    output.into_iter().for_each(|output| {
-                        show(output.block.header, "the value comes from here".to_owned())
-                    });
+                    if let Some(output) = output {
+                        show(output.block.header, "the value comes from here".to_owned());
+                    }
                 }
                 Subject::Resource(address) if self.module.resources.contains_key(&address) => {
                     let repetition = self.module.resources[&address].meta.repetition.attribute();

@@ -33,8 +33,8 @@ impl<'a> Reader<'a> {
         let module = self.module;
         for (name, variable) in &module.variables {
             for rule in variable.block.body.blocks_of("validation") {
-                let mut site = self.site(Object::Variable(name.clone()));
-                self.body(&rule.body, &mut site);
+                let site = self.site(Object::Variable(name.clone()));
+                self.body(&rule.body, &site);
                 self.require_reference(rule, Some(name));
             }
         }
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
         }
         for (name, output) in &module.outputs {
             let site = self.site(Object::Output(name.clone()));
-            output.argument("value").into_iter().for_each(|value| self.expression(value, &site));
+            self.expressions(output.argument("value"), &site);
             let dependencies = Meta::new(&output.block.body, &mut self.out.diagnostics).depends_on;
             self.depends_on(&dependencies, &site);
             self.rules(&output.block.body, "precondition", &site);
@@ -60,16 +60,14 @@ impl<'a> Reader<'a> {
                     self.site(Object::Argument(name.clone(), argument.name.text.clone())).owner;
                 self.expression(&argument.value, &Site { owner, ..inside.clone() });
             }
-            call.providers
-                .iter()
-                .filter_map(|passed| passed.in_parent.key.as_ref())
-                .for_each(|key| self.expression(key, &inside));
+            let keys = call.providers.iter().filter_map(|passed| passed.in_parent.key.as_ref());
+            self.expressions(keys, &inside);
         }
         for config in &module.providers {
             let before = self.out.diagnostics.len();
             let site = self.site(Object::Provider(config.name.text.clone(), config.alias.clone()));
-            let mut site = self.repeated_by_hand(&config.block, site);
-            self.body(&config.config, &mut site);
+            let site = self.repeated_by_hand(&config.block, site);
+            self.body(&config.config, &site);
             // The peers never look into a configuration that nothing uses.
             if self.out.diagnostics.len() > before && !self.checker.uses_provider(self.node, config)
             {
@@ -85,7 +83,7 @@ impl<'a> Reader<'a> {
             let site = self.repeated_by_hand(&import.block, Site::default());
             let arguments =
                 ["id", "identity"].into_iter().filter_map(|name| import.block.body.value(name));
-            arguments.chain(import.to.keys()).for_each(|expr| self.expression(expr, &site));
+            self.expressions(arguments.chain(import.to.keys()), &site);
         }
         for removed in &module.removed {
             self.provisioners(
@@ -96,16 +94,19 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn expressions<'e>(&mut self, all: impl IntoIterator<Item = &'e Expr>, site: &Site) {
+        for expr in all {
+            self.expression(expr, site);
+        }
+    }
+
     fn site(&mut self, owner: Object) -> Site<'a> {
         Site { owner: Some(self.out.graph.index(owner)), ..Site::default() }
     }
 
     /// Checks the meta-arguments, and gives the site of what is repeated.
     fn meta(&mut self, meta: &Meta, site: Site<'a>) -> Site<'a> {
-        meta.repetition
-            .attribute()
-            .into_iter()
-            .for_each(|attribute| self.expression(&attribute.value, &site));
+        self.expressions(meta.repetition.attribute().map(|argument| &argument.value), &site);
         self.depends_on(&meta.depends_on, &Site { waiting: true, ..site.clone() });
         Site {
             count: matches!(meta.repetition, Repetition::Count(_)),
@@ -117,7 +118,7 @@ impl<'a> Reader<'a> {
     /// As [`Self::meta`], for a block that has only `for_each`.
     fn repeated_by_hand(&mut self, block: &Block, site: Site<'a>) -> Site<'a> {
         let collection = block.body.value("for_each");
-        collection.into_iter().for_each(|collection| self.expression(collection, &site));
+        self.expressions(collection, &site);
         Site { each: collection.is_some(), ..site }
     }
 
@@ -131,10 +132,10 @@ impl<'a> Reader<'a> {
         );
         let outside =
             Site { owner: Some(owner), check: resource.check.as_ref(), ..Site::default() };
-        let mut site =
+        let site =
             Site { block: Some(resource.block.header), ..self.meta(&resource.meta, outside) };
-        provider.key.iter().for_each(|key| self.expression(key, &site));
-        self.body(&resource.config, &mut site);
+        self.expressions(&provider.key, &site);
+        self.body(&resource.config, &site);
         self.provisioners(&resource.block.body, &resource.provisioners, &site);
 
         let Some(lifecycle) = resource.lifecycle() else { return };
@@ -147,9 +148,8 @@ impl<'a> Reader<'a> {
         let conditions = lifecycle
             .blocks_of("action_trigger")
             .filter_map(|trigger| trigger.body.value("condition"));
-        conditions.chain(&resource.actions).for_each(|expr| {
-            self.expression(expr, &Site { owner: None, own: true, ..site.clone() })
-        });
+        let unordered = Site { owner: None, own: true, ..site.clone() };
+        self.expressions(conditions.chain(&resource.actions), &unordered);
         for trigger in &resource.triggers {
             let before = self.out.diagnostics.len();
             self.expression(trigger, &site);
@@ -161,27 +161,28 @@ impl<'a> Reader<'a> {
             }
             self.defer(before, resource.block.header, false);
         }
-        resource.ignore_changes.iter().for_each(|path| self.ignored_path(index, path));
+        for path in &resource.ignore_changes {
+            self.ignored_path(index, path);
+        }
     }
 
     fn provisioners(&mut self, parent: &'a Body, provisioners: &'a [Provisioner], site: &Site<'a>) {
         let site = |destroying| Site { own: true, waiting: true, destroying, ..site.clone() };
         if let Some(connection) = parent.block("connection").filter(|_| !provisioners.is_empty()) {
-            self.body(&connection.body, &mut site(provisioners.iter().any(|each| each.on_destroy)));
+            self.body(&connection.body, &site(provisioners.iter().any(|each| each.on_destroy)));
         }
         for provisioner in provisioners {
-            let connection =
-                provisioner.block.body.block("connection").map(|connection| &connection.body);
-            connection
-                .into_iter()
-                .chain([&provisioner.config])
-                .for_each(|body| self.body(body, &mut site(provisioner.on_destroy)));
+            let site = site(provisioner.on_destroy);
+            self.body(&provisioner.config, &site);
+            if let Some(connection) = provisioner.block.body.block("connection") {
+                self.body(&connection.body, &site);
+            }
         }
     }
 
-    fn body(&mut self, body: &'a Body, site: &mut Site<'a>) {
+    fn body(&mut self, body: &'a Body, site: &Site<'a>) {
         let mark = self.out.diagnostics.len();
-        body.attributes.iter().for_each(|attribute| self.expression(&attribute.value, site));
+        self.expressions(body.attributes.iter().map(|attribute| &attribute.value), site);
         // The peers resolve the arguments in a `dynamic` block only for the blocks that it makes.
         if let Some(content) = site.block.filter(|_| !site.iterators.is_empty()) {
             self.defer(mark, content, true);
@@ -191,30 +192,21 @@ impl<'a> Reader<'a> {
                 self.body(&block.body, site);
                 continue;
             };
-            block
-                .body
-                .value("for_each")
-                .into_iter()
-                .for_each(|collection| self.expression(collection, site));
+            self.expressions(block.body.value("for_each"), site);
             let mut inside = site.clone();
-            inside
-                .iterators
-                .push(block.body.value("iterator").and_then(Expr::as_keyword).unwrap_or(kind));
-            block
-                .body
-                .value("labels")
-                .into_iter()
-                .for_each(|labels| self.expression(labels, &inside));
+            let iterator = block.body.value("iterator").and_then(Expr::as_keyword);
+            inside.iterators.push(iterator.unwrap_or(kind));
+            self.expressions(block.body.value("labels"), &inside);
             for content in &block.body.blocks {
                 inside.block = Some(content.header);
-                self.body(&content.body, &mut inside);
+                self.body(&content.body, &inside);
             }
         }
     }
 
     fn rules(&mut self, parent: &'a Body, kind: &'a str, site: &Site<'a>) {
         for rule in parent.blocks_of(kind) {
-            self.body(&rule.body, &mut site.clone());
+            self.body(&rule.body, site);
             self.require_reference(rule, None);
         }
     }
