@@ -16,5 +16,8 @@ pub struct Flags {
 }
 
 pub fn run(context: &Context, flags: Flags) -> Result<ExitCode, Failure> {
+    // The allocator's huge pages suit a short run. They would add nearly half to a server's memory.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
     crate::lsp::serve(context, flags.supply)
 }
