@@ -246,9 +246,8 @@ impl Type {
 
 impl Facts {
     fn of<'a>(children: impl Iterator<Item = &'a Type>, content: &impl Hash) -> Self {
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        content.hash(&mut hasher);
-        let empty = Self { hash: hasher.finish(), weight: 1, depth: 1, ..Self::default() };
+        let hash = foldhash::quality::FixedState::default().hash_one(content);
+        let empty = Self { hash, weight: 1, depth: 1, ..Self::default() };
         children.fold(empty, Self::holding)
     }
 

@@ -75,11 +75,11 @@ impl<T: Eq> Eq for Node<T> {}
 
 impl<T: Hash> Hash for Node<T> {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u64(*self.hash.get_or_init(|| {
-            let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-            self.content.hash(&mut hasher);
-            hasher.finish()
-        }));
+        state.write_u64(
+            *self
+                .hash
+                .get_or_init(|| foldhash::quality::FixedState::default().hash_one(&self.content)),
+        );
     }
 }
 
