@@ -10,6 +10,7 @@ mod project;
 mod report;
 mod rewrite;
 mod schemas;
+mod survey;
 mod variables;
 
 use std::process::ExitCode;

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use subsoil_analysis::{Packages, RemoteCall};
 use subsoil_config::Version;
+use subsoil_config::files::{Disk, Files};
 use subsoil_syntax::{Diagnostic, Sources};
 
 use crate::lock_file::LockFile;
@@ -26,7 +27,17 @@ pub struct AtHand<'r, 'a> {
 
 impl<'r, 'a> AtHand<'r, 'a> {
     pub fn new(root: &Path, resolver: &'r Mutex<Resolver<'a>>, offline: bool) -> Self {
-        let lock = LockFile::read(root, &Sources::default());
+        Self::within(&Disk, root, resolver, offline)
+    }
+
+    /// Follows the lock file that `files` has, which may be that of another revision.
+    pub fn within(
+        files: &dyn Files,
+        root: &Path,
+        resolver: &'r Mutex<Resolver<'a>>,
+        offline: bool,
+    ) -> Self {
+        let lock = LockFile::read_within(files, root, &Sources::default());
         Self { installed: Installed::read(root), lock, resolver, offline, versions: HashMap::new() }
     }
 }

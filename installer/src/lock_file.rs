@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use subsoil_analysis::RemoteCall;
-use subsoil_config::{ModuleSource, Version, files};
+use subsoil_config::files::{self, Files};
+use subsoil_config::{ModuleSource, Version};
 use subsoil_syntax::ast::Block;
 use subsoil_syntax::{Diagnostic, SourceFile, Sources, Span};
 
@@ -85,6 +86,14 @@ type Mistake = (Span, String);
 impl LockFile {
     /// A root without the file has an empty one.
     pub fn read(root: &Path, sources: &Sources) -> Result<Self, Diagnostic> {
+        Self::read_within(&files::Disk, root, sources)
+    }
+
+    pub fn read_within(
+        files: &dyn Files,
+        root: &Path,
+        sources: &Sources,
+    ) -> Result<Self, Diagnostic> {
         let path = files::join(root, MODULE_LOCK_FILE);
         let invalid = |detail: String| {
             Diagnostic::error(codes::INVALID_MODULE_LOCK, format!("Invalid {}", path.display()))
@@ -94,7 +103,7 @@ impl LockFile {
                      get` to lock what is installed, or run `subsoil get -update` to choose anew.",
                 )
         };
-        let file = match fs_err::read(&path) {
+        let file = match files.read(&path) {
             Ok(bytes) => sources.add(&path, bytes),
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
             Err(error) => return Err(invalid(format!("It cannot be read: {error}."))),

@@ -12,7 +12,7 @@ use subsoil_installer::Installed;
 use subsoil_installer::providers::LOCK_FILE;
 use subsoil_installer::schemas::{RootSchemas, Running};
 use subsoil_lint::codes::MISSING_PLUGIN;
-use subsoil_lint::{Config, Linter, LocalModules, Rule, Selection, tidy};
+use subsoil_lint::{Config, Linter, LocalModules, Selection, is_verdict, tidy};
 use subsoil_syntax::{Diagnostic, Severity};
 
 use crate::discovery::{Discovered, Ignored};
@@ -138,9 +138,9 @@ pub fn run(context: &Context, flags: &Flags) -> ExitCode {
     // TFLint counts what it has just fixed, too.
     let mut all = fixed.resolved.iter().flat_map(|round| &round.diagnostics).chain(remaining);
     let fails = |each: &Diagnostic| {
-        Rule::of(each.code).is_some() && each.severity <= flags.minimum_failure_severity
+        is_verdict(each.code) && each.severity <= flags.minimum_failure_severity
     };
-    let code = if remaining.iter().any(Diagnostic::is_error) {
+    let code = if remaining.iter().any(|each| each.is_error() && !is_verdict(each.code)) {
         ExitCode::FAILURE
     } else if !flags.force && !config.force && all.any(fails) {
         FOUND_ISSUES.into()
@@ -185,8 +185,14 @@ impl Flags {
         let options = Options { dialect: settings.dialect, inputs, ..Options::default() };
         let schemas = self.schemas(context, dir, &settings, &options)?;
 
-        let mut found = Linter { workspace, config: &config, options: &options, schemas: &schemas }
-            .lint(&module)?;
+        let mut found = Linter {
+            workspace,
+            config: &config,
+            options: &options,
+            schemas: &schemas,
+            policies: &settings.policies,
+        }
+        .lint(&module)?;
         found.retain(|finding| {
             self.filter.is_empty()
                 || finding.span.is_some_and(|span| {

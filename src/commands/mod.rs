@@ -3,15 +3,19 @@
 mod cache;
 pub mod check;
 mod console;
+mod diff;
 mod explain;
 mod fmt;
 mod get;
+mod graph;
 mod init;
+mod inspect;
 mod lint;
 mod lsp;
 mod outdated;
 mod registry;
 mod roots;
+mod tree;
 mod validate;
 
 use std::process::ExitCode;
@@ -40,6 +44,14 @@ pub enum Command {
     Fmt(fmt::Flags),
     /// Run TFLint's Terraform rules, and more
     Lint(lint::Flags),
+    /// Show the module calls, with their sources and versions
+    Tree(tree::Flags),
+    /// Show what depends on what, or what -target takes in
+    Graph(graph::Flags),
+    /// Describe a module's variables, outputs, resources, providers and calls
+    Inspect(inspect::Flags),
+    /// Show what the changes since a git revision destroy or break
+    Diff(diff::Flags),
     /// Explain a rule or the code of a finding
     Explain(explain::Flags),
     /// Look at the cache, or remove from it
@@ -63,6 +75,10 @@ impl Command {
             Self::Outdated(flags) => outdated::run(context, &flags),
             Self::Fmt(flags) => Ok(fmt::run(context, &flags)),
             Self::Lint(flags) => Ok(lint::run(context, &flags)),
+            Self::Tree(flags) => tree::run(context, &flags),
+            Self::Graph(flags) => graph::run(context, &flags),
+            Self::Inspect(flags) => inspect::run(context, &flags),
+            Self::Diff(flags) => diff::run(context, &flags),
             Self::Explain(flags) => Ok(explain::run(&flags)),
             Self::Cache(action) => cache::run(&action),
             Self::Lsp(flags) => lsp::run(context, flags),

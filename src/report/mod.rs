@@ -2,6 +2,7 @@
 
 mod formats;
 mod json;
+pub mod markdown;
 mod quotation;
 mod records;
 mod sarif;

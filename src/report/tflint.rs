@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use subsoil_lint::Rule;
+use subsoil_lint::{Rule, is_verdict};
 use subsoil_syntax::{Position, Severity};
 
 use super::formats::level;
@@ -13,10 +13,12 @@ pub fn tflint_json(records: impl Iterator<Item = Record>) -> String {
     let (mut issues, mut errors) = (Vec::new(), Vec::new());
     for record in records {
         let range = record.place.as_ref().map(|place| range(place, &record));
-        if Rule::of(record.code).is_some() {
+        if is_verdict(record.code) {
+            // A rule's message is TFLint's, and a policy's is in its detail.
+            let is_rule = Rule::of(record.code).is_some();
             issues.push(json!({
                 "rule": { "name": record.code.name, "severity": level(record.severity), "link": "" },
-                "message": record.summary,
+                "message": if is_rule { &record.summary } else { &record.message },
                 "range": range,
                 "callers": [],
                 "fixable": record.fixable,

@@ -2,6 +2,7 @@
 
 mod check;
 mod console;
+mod explain;
 mod fmt;
 mod install;
 mod lint;

@@ -114,4 +114,14 @@ subsoil_syntax::codes! {
     ///
     /// `var.list == []` is always false, since `[]` is a tuple. Write `length(var.list) == 0`.
     CONSTANT_COMPARISON = "constant-comparison";
+
+    /// The address given to `graph -target` names no resource or module call.
+    UNKNOWN_ADDRESS = "unknown-address";
+
+    /// The `condition` of a `policy` block in `subsoil.hcl` is false.
+    POLICY = "policy";
+
+    /// The `condition` of a `policy` block in `subsoil.hcl` depends on a value that is not known
+    /// before plan, such as a variable. It has not passed.
+    UNDECIDED_POLICY = "undecided-policy";
 }

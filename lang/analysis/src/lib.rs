@@ -3,12 +3,15 @@
 //! [`Tree::load`] follows the module calls. [`Checker`] then looks at each module's structure and
 //! evaluates it, in the passes that [`Pass`] describes.
 
+pub mod changes;
 mod checker;
 pub mod codes;
 mod console;
 mod conversion;
+pub mod dependencies;
 pub mod eval;
 mod inputs;
+pub mod inspect;
 mod instance;
 mod interruption;
 mod lazy;

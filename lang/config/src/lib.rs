@@ -8,6 +8,7 @@ pub mod files;
 mod host;
 mod invalid;
 pub mod module;
+pub mod policy;
 mod provider;
 pub mod schema;
 pub mod secret;

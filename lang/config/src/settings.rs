@@ -4,11 +4,12 @@
 
 use std::path::{Path, PathBuf};
 
-use subsoil_syntax::ast::{Attribute, Expr, ExprKind};
+use subsoil_syntax::ast::{Attribute, Block, Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, Sources};
 
 use crate::codes::{INVALID_SETTING, UNREADABLE};
 use crate::files::{self, Files};
+use crate::policy::Policy;
 use crate::{Dialect, FileKind};
 
 pub const SETTINGS_FILE: &str = "subsoil.hcl";
@@ -19,6 +20,7 @@ pub struct Settings {
     pub constant_sources: bool,
     /// Codes of warnings that are not shown.
     pub ignore: Vec<String>,
+    pub policies: Vec<Policy>,
 }
 
 impl Settings {
@@ -37,9 +39,7 @@ impl Settings {
                     .diagnostics
                     .extend(attributes.filter_map(|setting| settings.set(setting).err()));
                 let blocks = parsed.tree.blocks.iter();
-                parsed.diagnostics.extend(
-                    blocks.map(|block| crate::shape::unsupported_block(&block.kind, NAMES, [])),
-                );
+                parsed.diagnostics.extend(blocks.filter_map(|block| settings.add(block).err()));
             }
             if !parsed.diagnostics.is_empty() {
                 return Err(parsed.diagnostics);
@@ -47,6 +47,14 @@ impl Settings {
         }
         settings.dialect = settings.dialect.or_else(|| implied_dialect(files, dir, &above));
         Ok(settings)
+    }
+
+    fn add(&mut self, block: &Block) -> Result<(), Diagnostic> {
+        if block.kind.text != "policy" {
+            return Err(crate::shape::unsupported_block(&block.kind, NAMES, ["policy"]));
+        }
+        self.policies.push(Policy::read(block, &self.policies)?);
+        Ok(())
     }
 
     fn set(&mut self, Attribute { name, value }: &Attribute) -> Result<(), Diagnostic> {

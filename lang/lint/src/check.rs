@@ -228,9 +228,10 @@ impl Check<'_> {
         let inputs =
             Inputs::read(workspace, &module.dir, &config.given_in(&module.dir, Vec::new()));
         let options = &Options { dialect: settings.dialect, inputs, ..Options::default() };
-        let mut found = Linter { workspace, config, options, schemas }
-            .lint(module)
-            .unwrap_or_else(|obstacles| obstacles);
+        let mut found =
+            Linter { workspace, config, options, schemas, policies: &settings.policies }
+                .lint(module)
+                .unwrap_or_else(|obstacles| obstacles);
         found.extend_from_slice(&config.notices);
         remove_silenced(&mut found, &workspace.sources, &settings.ignore);
         found

@@ -7,12 +7,13 @@ use subsoil_analysis::eval::shares_its_place;
 use subsoil_analysis::{Options, Workspace};
 use subsoil_config::codes::{UNREADABLE, WRONG_LABELS};
 use subsoil_config::files::Entry;
+use subsoil_config::policy::Policy;
 use subsoil_config::schema::Schemas;
 use subsoil_config::{File, Module, files};
 use subsoil_syntax::ast::{Block, Expr, ExprKind};
 use subsoil_syntax::{Diagnostic, Sources, Span};
 
-use crate::{Config, Rule, annotations};
+use crate::{Config, annotations, is_verdict, policies};
 
 #[derive(Clone, Copy)]
 pub struct Linter<'a> {
@@ -22,6 +23,7 @@ pub struct Linter<'a> {
     pub options: &'a Options,
     /// Rules that need a schema pass over the providers that have none here.
     pub schemas: &'a dyn Schemas,
+    pub policies: &'a [Policy],
 }
 
 impl Linter<'_> {
@@ -40,6 +42,11 @@ impl Linter<'_> {
         }
         if !found.is_empty() {
             annotations::remove_ignored(&mut found, &self.workspace.sources);
+        }
+        if !module.files.is_empty() {
+            found.extend(policies::apply(self, module));
+        }
+        if !found.is_empty() {
             crate::secrets::conceal(self, module);
         }
         Ok(found)
@@ -52,7 +59,7 @@ pub fn tidy(found: &mut Vec<Diagnostic>, sources: &Sources) {
     found.retain(|each| {
         // Each root words a finding in a shared module by its own values.
         let shares_its_place =
-            each.span.is_none() || shares_its_place(each) || Rule::of(each.code).is_some();
+            each.span.is_none() || shares_its_place(each) || is_verdict(each.code);
         seen.insert((
             each.code.name,
             each.span,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use subsoil_lint::codes::UNFORMATTED;
-use subsoil_lint::{Check, Rule, tidy};
+use subsoil_lint::{Check, is_verdict, tidy};
 use subsoil_syntax::{Diagnostic, Severity};
 
 use self::supply::{Effort, Remote, Supply, SupplyFlags};
@@ -107,11 +107,7 @@ impl Flags {
     fn fails_on(&self, finding: &Diagnostic) -> bool {
         match self.minimum_failure_severity {
             Some(least) => finding.severity <= least,
-            None => {
-                finding.is_error()
-                    || finding.code == UNFORMATTED
-                    || Rule::of(finding.code).is_some()
-            }
+            None => finding.is_error() || finding.code == UNFORMATTED || is_verdict(finding.code),
         }
     }
 }

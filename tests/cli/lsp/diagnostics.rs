@@ -167,3 +167,11 @@ fn a_locked_module_is_read_from_the_cache_which_the_editor_does_not_hold() {
     editor.open("main.tf").sees_errors("main.tf", &[]);
     sandbox.run(&["cache", "clean"]).succeeds().never_says("Waiting");
 }
+
+#[test]
+fn policies_apply_to_unsaved_text() {
+    let policy = "policy \"none\" {\n  scope = \"resource\"\n  condition = resource.prevent_destroy\n  error_message = \"Guard it.\"\n}\n";
+    let mut editor = editing(&[("subsoil.hcl", policy)]);
+    editor.write("main.tf", "resource \"terraform_data\" \"a\" {}\n");
+    editor.sees_errors("main.tf", &["policy"]);
+}

@@ -5,6 +5,7 @@
 mod arguments;
 mod body;
 mod calls;
+mod census;
 mod conditions;
 mod expansion;
 mod refactoring;
@@ -19,6 +20,7 @@ use subsoil_config::{Module, Reference, Subject};
 use subsoil_syntax::{Diagnostic, Span};
 use subsoil_value::{Marks, Provenance, Type, Unknown, Value};
 
+pub use census::{Counted, Key};
 pub use trail::Finding;
 
 use crate::codes::{EPHEMERAL_VALUE, SENSITIVE_VALUE};

@@ -49,6 +49,11 @@ impl Graph {
         self.0.keys()
     }
 
+    /// What `from` depends on directly, each with the reference that makes it so.
+    pub fn edges(&self, from: &Object) -> impl Iterator<Item = (&Object, Span)> {
+        self.0.get(from).into_iter().flatten().map(|&(to, span)| (self.object(to), span))
+    }
+
     /// All that `start` depends on, directly or not.
     pub fn dependencies(&self, start: &Object) -> Vec<&Object> {
         let mut seen = vec![false; self.0.len()];

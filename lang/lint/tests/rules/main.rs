@@ -72,8 +72,13 @@ fn lint(files: Arc<dyn Files>, rules: &[&str]) -> Round {
         Selection { only: rules.iter().map(ToString::to_string).collect(), ..Selection::default() };
     let config = &Config::read(&workspace, None, &selection).unwrap();
     let module = workspace.module(Path::new("."), None).unwrap();
-    let linter =
-        Linter { workspace: &workspace, config, options: &Options::default(), schemas: &Passwords };
+    let linter = Linter {
+        workspace: &workspace,
+        config,
+        options: &Options::default(),
+        schemas: &Passwords,
+        policies: &[],
+    };
     let diagnostics = linter.lint(&module).unwrap();
     Round { workspace, diagnostics }
 }

@@ -8,6 +8,7 @@ use super::Type;
 use crate::quote;
 
 /// How many types `Display` writes before it abbreviates: a provider's can take megabytes.
+/// With `{:#}` it writes them all.
 const DISPLAYED_TYPES: usize = 200;
 
 impl Type {
@@ -117,7 +118,8 @@ impl Type {
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.write(f, &mut { DISPLAYED_TYPES })
+        let mut budget = if f.alternate() { usize::MAX } else { DISPLAYED_TYPES };
+        self.write(f, &mut budget)
     }
 }
 
