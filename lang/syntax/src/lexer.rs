@@ -163,6 +163,7 @@ impl<'a> Lexer<'a> {
                 (TokenKind::OpenQuote, _) => return self.open(kind, Mode::Quoted, range),
                 (TokenKind::OpenHeredoc, _) => {
                     let marker = lexer.slice().trim_start_matches(['<', '-']).trim_end();
+                    self.check_heredoc_opener(lexer.slice(), range.start);
                     return self.open(kind, Mode::Heredoc { marker }, range);
                 }
                 (TokenKind::CloseSequence, None) => return self.invalid(range.start),
@@ -185,6 +186,15 @@ impl<'a> Lexer<'a> {
             self.out.swallowed = true;
             let unclosed = Diagnostic::error(SYNTAX, "Unclosed comment");
             self.report(start..start + 2, unclosed.with_help("End it with `*/`."));
+        }
+    }
+
+    fn check_heredoc_opener(&mut self, opener: &str, start: usize) {
+        let spaces = opener.trim_end().len()..opener.trim_end_matches(['\r', '\n']).len();
+        if !spaces.is_empty() {
+            let padded = Diagnostic::error(SYNTAX, "Spaces after the start of a heredoc");
+            let padded = padded.with_help("Delete them. The line must end with the marker.");
+            self.report(start + spaces.start..start + spaces.end, padded);
         }
     }
 

@@ -91,8 +91,8 @@ pub enum TokenKind {
     #[token("\"")]
     OpenQuote,
     CloseQuote,
-    /// With its line ending.
-    #[regex(r"<<-?[\p{ID_Start}_][\p{ID_Continue}-]*\r?\n")]
+    /// With its line ending, and any spaces before that, which are a mistake.
+    #[regex(r"<<-?[\p{ID_Start}_][\p{ID_Continue}-]*[ \t]*\r?\n")]
     OpenHeredoc,
     /// With its padding, without its line ending.
     CloseHeredoc,

@@ -34,6 +34,7 @@ fn one_mistake_gives_one_diagnostic_and_keeps_later_blocks() {
         ("a = b ?\n    c :\n    d", "2: Expected a value, found the end of the line"),
         ("a = [1 2]", "2: Expected `,` or `]`, found a number"),
         ("a = var.", "2: Expected a name, found the end of the line"),
+        ("a = <<E \n  x: y\n  E", "2: Spaces after the start of a heredoc"),
         ("a: 1", "2: Expected `=` or `{`, found `:`"),
         ("a = 1.2.3", "2: Invalid number"),
         ("a = \"\\d\"", "2: Invalid escape sequence"),
