@@ -11,10 +11,10 @@ use subsoil_registry::Url;
 use crate::cache::Key;
 use crate::checksum::{Algorithm, Checksum};
 use crate::failure::{Failure, Result};
+use crate::fetcher::Fetcher;
 use crate::getters::Store;
 use crate::package::Package;
 use crate::query;
-use crate::resolver::Fetcher;
 use crate::unpack::{Format, unpack};
 
 #[derive(Clone, PartialEq, Eq, Hash)]

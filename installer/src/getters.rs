@@ -17,8 +17,8 @@ use subsoil_config::source::Getter;
 pub(crate) use self::objects::{Signers, Store};
 use crate::cache::Key;
 use crate::failure::Result;
+use crate::fetcher::{Fetcher, Target};
 use crate::package::Package;
-use crate::resolver::{Fetcher, Target};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Address {

@@ -20,8 +20,8 @@ use transport::{Remote, Transport};
 
 use crate::cache::Key;
 use crate::failure::{Failure, Result, sentence};
+use crate::fetcher::Fetcher;
 use crate::package::Package;
-use crate::resolver::Fetcher;
 use crate::{codes, listing, query};
 
 /// A repository and a revision of it.

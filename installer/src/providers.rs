@@ -32,8 +32,8 @@ use self::store::{Package, Store};
 use crate::answers::Answers;
 use crate::cache::{Cache, write_atomically};
 use crate::failure::{Failure, Result};
+use crate::fetcher::Report;
 use crate::parallel;
-use crate::resolver::Report;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {

@@ -16,8 +16,8 @@ use super::signing::{Signer, Surroundings, unusable};
 use super::variable;
 use crate::archive::parse_url;
 use crate::failure::{Failure, Result};
+use crate::fetcher::Target;
 use crate::query;
-use crate::resolver::Target;
 
 const API: &str = "https://storage.googleapis.com/storage/v1";
 const EMULATOR: &str = "STORAGE_EMULATOR_HOST";

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use super::obtain;
 use crate::cache::Key;
 use crate::failure::{Failure, Result};
+use crate::fetcher::Fetcher;
 use crate::package::Package;
-use crate::resolver::Fetcher;
 use crate::{codes, listing, query};
 
 #[derive(Clone, PartialEq, Eq, Hash)]

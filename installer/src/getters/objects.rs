@@ -12,8 +12,8 @@ use super::{Address, gcs, obtain, s3};
 use crate::archive::Archive;
 use crate::cache::Key;
 use crate::failure::{Failure, Result};
+use crate::fetcher::{Fetcher, Target};
 use crate::package::Package;
-use crate::resolver::{Fetcher, Target};
 use crate::unpack::{check_limits, create_file, place};
 use crate::{codes, parallel, query};
 

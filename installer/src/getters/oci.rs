@@ -14,9 +14,9 @@ use crate::archive::parse_url;
 use crate::cache::Key;
 use crate::checksum::Algorithm;
 use crate::failure::{Failure, Result};
+use crate::fetcher::Fetcher;
 use crate::package::Package;
 use crate::query;
-use crate::resolver::Fetcher;
 use crate::unpack::{Format, unpack};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";

@@ -11,8 +11,8 @@ use super::signing::{Signer, Surroundings};
 use super::variable;
 use crate::archive::parse_url;
 use crate::failure::{Failure, Result};
+use crate::fetcher::Target;
 use crate::query;
-use crate::resolver::Target;
 
 const DEFAULT_REGION: &str = "us-east-1";
 

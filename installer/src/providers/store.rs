@@ -16,8 +16,8 @@ use super::lock_file::{LOCK_FILE, Locked};
 use super::untrusted;
 use crate::cache::{Bucket, Cache, Key};
 use crate::failure::{Failure, Result};
+use crate::fetcher::{Progress, Report};
 use crate::listing;
-use crate::resolver::{Progress, Report};
 use crate::unpack::{Format, unpack};
 
 /// A version of a provider, and its entry in the lock file if that is for the same version.

@@ -35,9 +35,9 @@ fn recursive_installs_each_root_and_asks_once() {
     let (server, top) = scene();
     server.release(&["1.0.0"]);
     for dir in ["envs/dev", "envs/prod"] {
-        top.write(format!("{dir}/main.tf"), call("a", NET) + &call("b", "../../shared"));
+        top.write(format!("{dir}/main.tf"), call("a", NET) + &call("b", "../../common"));
     }
-    for dir in ["shared", "modules/unused", "ignored"] {
+    for dir in ["common", "modules/unused", "ignored"] {
         top.write(format!("{dir}/main.tf"), call("c", NET));
     }
     top.write(".gitignore", "ignored\n").write("broken/main.tf", call("a", "./missing"));
@@ -49,7 +49,7 @@ fn recursive_installs_each_root_and_asks_once() {
     assert_eq!(server.downloads().len(), 1);
 
     let dev = top.sibling("project/envs/dev");
-    assert_eq!(dev.record("b")["Dir"], "../../shared");
+    assert_eq!(dev.record("b")["Dir"], "../../common");
     assert_eq!(dev.marker("b.c"), "1.0.0");
     dev.run(&["init", "-locked"]).succeeds().says("up to date");
     top.write("broken/main.tf", "");

@@ -1,8 +1,5 @@
 //! What the tests drive the real binary with: a throwaway home, a loopback server and real git.
 
-// Each topic uses its own part of this.
-#![allow(dead_code, unused_imports)]
-
 mod archive;
 mod certificate;
 mod daemon;
@@ -15,7 +12,7 @@ pub use certificate::{authority, certify, secure};
 pub use daemon::{Daemon, eventually, free_port};
 pub use repository::Repository;
 pub use sandbox::{Outcome, Sandbox};
-pub use server::{Fault, Reply, Request, Server};
+pub use server::{Fault, Reply, Server};
 
 /// A filesystem mirror that holds the real `random` and `tls` providers.
 pub fn real_mirror() -> std::path::PathBuf {

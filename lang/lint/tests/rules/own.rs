@@ -114,7 +114,7 @@ fn unreached_directory() {
             ("provider \"p\" {}\n# modules/a/main.tf\nlocals {}\n", &["modules/a/main.tf:1"]),
             ("locals {}\n# modules/a/main.tf\nlocals {}\n# examples/main.tf\nlocals {}\n", &[]),
             (
-                "locals {}\n# prod/main.tf\nprovider \"p\" {}\nmodule \"m\" { source = \"../shared\" }\n# shared/main.tf\nlocals {}\n",
+                "locals {}\n# prod/main.tf\nprovider \"p\" {}\nmodule \"m\" { source = \"../common\" }\n# common/main.tf\nlocals {}\n",
                 &[],
             ),
             (
