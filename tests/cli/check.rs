@@ -33,12 +33,12 @@ fn call(source: &str, rest: &str) -> String {
 
 #[test]
 fn a_shared_module_is_reported_once_and_ignored_files_not_at_all() {
-    let caller = call("../../common", "");
+    let caller = call("../../library", "");
     let project = project(&[
         ("envs/a/main.tf", &caller),
         ("envs/b/main.tf", &caller),
         ("envs/b/prod.tfvars", "a=1\n"),
-        ("common/main.tf", "output \"o\" {\n  value = \"${var.absent}\"\n}\n"),
+        ("library/main.tf", "output \"o\" {\n  value = \"${var.absent}\"\n}\n"),
         (".gitignore", "scratch/\n"),
         ("scratch/main.tf", "broken {"),
     ]);
@@ -46,12 +46,12 @@ fn a_shared_module_is_reported_once_and_ignored_files_not_at_all() {
         findings(&project, &[]),
         [
             "envs/b/prod.tfvars:1 unformatted",
-            "common/main.tf:2 terraform_deprecated_interpolation",
-            "common/main.tf:2 unformatted",
-            "common/main.tf:2 undeclared-reference",
+            "library/main.tf:2 terraform_deprecated_interpolation",
+            "library/main.tf:2 unformatted",
+            "library/main.tf:2 undeclared-reference",
         ]
     );
-    assert_eq!(findings(&project, &["envs/a/main.tf"]), ["common/main.tf:2 undeclared-reference"]);
+    assert_eq!(findings(&project, &["envs/a/main.tf"]), ["library/main.tf:2 undeclared-reference"]);
     project.run(&["check", "absent"]).fails().says("Cannot read absent");
 }
 
