@@ -214,6 +214,14 @@ impl Session {
     }
 }
 
+/// Lets the server end by itself. If TFLint were killed, its plugin would be left running.
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.wire.server.stdin.take();
+        _ = self.wire.server.wait();
+    }
+}
+
 /// In milliseconds.
 fn percentile(times: &mut [Duration], percent: usize) -> f64 {
     times.sort();
