@@ -57,6 +57,14 @@ impl Switch for clap::Arg {
     }
 }
 
+#[derive(clap::Args)]
+pub struct BrevityFlags {
+    /// The peers' ways to shorten their output, which change nothing here.
+    #[arg(long, hide = true, switch = false)]
+    #[arg(aliases = ["consolidate-warnings", "consolidate-errors"])]
+    compact_warnings: bool,
+}
+
 impl Arguments {
     /// Reads this process's arguments, or exits with a message. As in the peers, the status is 1.
     pub fn read() -> Self {

@@ -63,8 +63,3 @@ fn obtain(
     })?;
     Ok(Package::new(entry, fetched))
 }
-
-/// A variable that is set and not empty.
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}

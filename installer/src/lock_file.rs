@@ -9,6 +9,7 @@ use subsoil_analysis::RemoteCall;
 use subsoil_config::files::{self, Files};
 use subsoil_config::{ModuleSource, Version};
 use subsoil_syntax::ast::Block;
+use subsoil_syntax::lexer::escape_templates;
 use subsoil_syntax::{Diagnostic, SourceFile, Sources, Span};
 
 use crate::{codes, contents, query};
@@ -173,7 +174,7 @@ impl LockFile {
 }
 
 fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string().replace("${", "$${").replace("%{", "%%{")
+    escape_templates(&serde_json::Value::from(text).to_string())
 }
 
 fn read_entry(block: &Block) -> Result<Entry, Mistake> {

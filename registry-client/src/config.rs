@@ -153,6 +153,6 @@ fn texts(block: &Node, key: &str) -> Vec<String> {
 }
 
 /// An environment variable, unless it is empty.
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }

@@ -8,7 +8,7 @@ use subsoil_installer::Installed;
 use subsoil_installer::schemas::{RootSchemas, Running};
 use subsoil_syntax::Diagnostic;
 
-use crate::arguments::Switch;
+use crate::arguments::BrevityFlags;
 use crate::project::{Context, Failure, TreeFlags};
 use crate::report::{self, Stream};
 use crate::schemas::{SchemaFlags, unchecked_notice};
@@ -35,10 +35,8 @@ pub struct Flags {
     #[arg(long)]
     no_tests: bool,
 
-    /// The peers' ways to shorten their output, which change nothing here.
-    #[arg(long, hide = true, switch = false)]
-    #[arg(aliases = ["consolidate-warnings", "consolidate-errors"])]
-    compact_warnings: bool,
+    #[command(flatten)]
+    brevity: BrevityFlags,
 
     #[command(flatten)]
     tree: TreeFlags,

@@ -9,11 +9,11 @@ use reqsign_google::{
 };
 use serde::Deserialize;
 use subsoil_registry::Url;
+use subsoil_registry::config::variable;
 use subsoil_registry::http::Http;
 
 use super::objects::{Object, Page, RESERVED, Store, bucket_and_name, locate};
 use super::signing::{Signer, Surroundings, unusable};
-use super::variable;
 use crate::archive::parse_url;
 use crate::failure::{Failure, Result};
 use crate::fetcher::Target;

@@ -4,11 +4,11 @@ use percent_encoding::{AsciiSet, utf8_percent_encode};
 use reqsign_aws_v4::{DefaultCredentialProvider, RequestSigner, StaticCredentialProvider};
 use serde::Deserialize;
 use subsoil_registry::Url;
+use subsoil_registry::config::variable;
 use subsoil_registry::http::Http;
 
 use super::objects::{Object, Page, RESERVED, Store, bucket_and_name, locate};
 use super::signing::{Signer, Surroundings};
-use super::variable;
 use crate::archive::parse_url;
 use crate::failure::{Failure, Result};
 use crate::fetcher::Target;

@@ -31,6 +31,11 @@ pub fn is_identifier(text: &str) -> bool {
     lexer.next() == Some(Ok(TokenKind::Name)) && lexer.span() == (0..text.len())
 }
 
+/// Keeps `${` and `%{` as text within a string.
+pub fn escape_templates(text: &str) -> String {
+    text.replace("${", "$${").replace("%{", "%%{")
+}
+
 /// Whether the peers write `c` in a quoted string as it is, and not as an escape.
 pub fn is_printable(c: char) -> bool {
     matches!(c, ' '..='~')

@@ -12,7 +12,7 @@ use subsoil_config::settings::unreadable;
 use subsoil_installer::Installed;
 use subsoil_syntax::{Diagnostic, Sources, TokenKind, lexer};
 
-use crate::arguments::Switch;
+use crate::arguments::BrevityFlags;
 use crate::project::{Context, Failure, TreeFlags};
 use crate::report::Stream;
 
@@ -25,10 +25,8 @@ Leave with exit or Control-D.";
 
 #[derive(clap::Args)]
 pub struct Flags {
-    /// The peers' ways to shorten their output, which change nothing here.
-    #[arg(long, hide = true, switch = false)]
-    #[arg(aliases = ["consolidate-warnings", "consolidate-errors"])]
-    compact_warnings: bool,
+    #[command(flatten)]
+    brevity: BrevityFlags,
 
     #[command(flatten)]
     tree: TreeFlags,

@@ -6,6 +6,7 @@ use smol_str::SmolStr;
 use subsoil_config::module::{Repetition, Resource};
 use subsoil_syntax::Diagnostic;
 use subsoil_syntax::codes::LIMIT;
+use subsoil_syntax::lexer::escape_templates;
 use subsoil_value::{Value, quote};
 
 use super::Instance;
@@ -125,7 +126,7 @@ impl fmt::Display for Key {
             Self::None => Ok(()),
             Self::Index(index) => write!(f, "[{index}]"),
             Self::Name(name) => {
-                write!(f, "[{}]", quote(name).replace("${", "$${").replace("%{", "%%{"))
+                write!(f, "[{}]", escape_templates(&quote(name)))
             }
             Self::AnyIndex => f.write_str("[*]"),
             Self::AnyName => f.write_str("[\"*\"]"),

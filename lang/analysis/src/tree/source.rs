@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 use subsoil_config::module::Call;
 use subsoil_config::{Constraints, ModuleSource, secret};
 use subsoil_syntax::ast::{Expr, ExprKind};
+use subsoil_syntax::lexer::escape_templates;
 use subsoil_syntax::{Diagnostic, Fix, Span};
 use subsoil_value::{Type, quote};
 
@@ -105,9 +106,7 @@ fn computed(
     if options.constant_sources || matches!(expr.kind, ExprKind::Null | ExprKind::Number(_)) {
         return Ok(text);
     }
-    let literal = text
-        .as_deref()
-        .map_or("null".to_owned(), |text| quote(text).replace("${", "$${").replace("%{", "%%{"));
+    let literal = text.as_deref().map_or("null".to_owned(), |text| escape_templates(&quote(text)));
     let mut refusal = refusal.with_detail("A literal lets every tool see what the configuration depends on.").with_help(format!(
         "Write `{name} = {literal}`.\nTo keep the expression, pass `-constant-sources`, set `SUBSOIL_CONSTANT_SOURCES=1`, \
          or put `constant_sources = true` in `subsoil.hcl`."

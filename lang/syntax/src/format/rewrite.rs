@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::layout::{is_inline, nesting};
 use crate::TokenKind::*;
 use crate::ast::{Block, Body, Expr, ExprKind};
+use crate::lexer::escape_templates;
 use crate::lexer::is_printable;
 use crate::{Edit, SourceFile, Span, Token};
 
@@ -126,5 +127,5 @@ pub fn quoted(text: &str) -> String {
         _ => format!("\\U{:08x}", u32::from(c)),
     };
     let escaped: String = text.nfc().map(escape).collect();
-    format!("\"{}\"", escaped.replace("${", "$${").replace("%{", "%%{"))
+    format!("\"{}\"", escape_templates(&escaped))
 }
